@@ -1,0 +1,1 @@
+"""The only code that can say "proved". It imports no search, and trusts nothing it is given."""

@@ -1,0 +1,1 @@
+"""The SymPy nodes and statements in which users write claims."""

@@ -1,0 +1,1 @@
+"""Search for instances and counterexamples, and for the slip behind one."""

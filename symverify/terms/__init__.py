@@ -1,0 +1,1 @@
+"""Formulas as a typed, hash-consed graph, on which everything above SymPy works."""
