@@ -1,51 +1,27 @@
-"""Every public name. `symverify/__init__.py` loads this module on first use."""
+"""Every public name, one to a line.
 
-from .language.named import let
-from .language.nodes import (
-    derivative,
-    expectation,
-    grad,
-    hessian,
-    inv,
-    limit,
-    pinv,
-    scalar,
-    sqrtm,
-    vec,
-)
-from .language.statements import (
-    diagonal,
-    equal,
-    full_column_rank,
-    full_row_rank,
-    invertible,
-    leq,
-    orthogonal,
-    psd,
-    spd,
-    symmetric,
-)
+Type checkers read this file as it stands. At run time `symverify/__init__.py` only parses it, and
+imports each name when it is first used.
+"""
 
-__all__ = [
-    "derivative",
-    "diagonal",
-    "equal",
-    "expectation",
-    "full_column_rank",
-    "full_row_rank",
-    "grad",
-    "hessian",
-    "inv",
-    "invertible",
-    "leq",
-    "let",
-    "limit",
-    "orthogonal",
-    "pinv",
-    "psd",
-    "scalar",
-    "spd",
-    "sqrtm",
-    "symmetric",
-    "vec",
-]
+from .language.named import let as let
+from .language.nodes import derivative as derivative
+from .language.nodes import expectation as expectation
+from .language.nodes import grad as grad
+from .language.nodes import hessian as hessian
+from .language.nodes import inv as inv
+from .language.nodes import limit as limit
+from .language.nodes import pinv as pinv
+from .language.nodes import scalar as scalar
+from .language.nodes import sqrtm as sqrtm
+from .language.nodes import vec as vec
+from .language.statements import diagonal as diagonal
+from .language.statements import equal as equal
+from .language.statements import full_column_rank as full_column_rank
+from .language.statements import full_row_rank as full_row_rank
+from .language.statements import invertible as invertible
+from .language.statements import leq as leq
+from .language.statements import orthogonal as orthogonal
+from .language.statements import psd as psd
+from .language.statements import spd as spd
+from .language.statements import symmetric as symmetric
