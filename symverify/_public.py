@@ -4,6 +4,9 @@ Type checkers read this file as it stands. At run time `symverify/__init__.py` o
 imports each name when it is first used.
 """
 
+from .claims import Claim as Claim
+from .claims import cited as cited
+from .language.chains import chain as chain
 from .language.named import let as let
 from .language.nodes import derivative as derivative
 from .language.nodes import expectation as expectation
