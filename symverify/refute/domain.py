@@ -1,0 +1,186 @@
+"""The points at which a claim says something, and what it says at each."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from functools import cached_property
+from random import Random
+
+from ..errors import check_time
+from ..terms import graph as g
+from ..terms.arithmetic import Arithmetic, Diverges, Undecided, Undefined, Value
+from ..terms.evaluate import MOST_ENTRIES, PRECISIONS, Evaluator, Point
+from ..terms.facts import PROPERTIES, Fact, Problem, conditions, loose, requirements, sizes_in
+from ..terms.graph import Term
+from ..terms.reals import REALS, is_matrix
+from ..terms.residues import RESIDUES
+
+Sizes = Mapping[str, int]
+LARGE = 150  # subterms: from here on, exact values are apt to be too long to be quick
+
+
+class Finding(Enum):
+    OUTSIDE = auto()  # not shown to meet the hypotheses with every term defined
+    UNBROKEN = auto()
+    BROKEN = auto()
+    DIVERGENT = auto()  # broken by a limit that does not exist
+
+    @property
+    def refutes(self) -> bool:
+        return self in (Finding.BROKEN, Finding.DIVERGENT)
+
+
+class Meter(Evaluator):
+    """Counts its work, so that budgets do not depend on the clock and results are repeatable."""
+
+    def __init__(self, domain: "Domain", point: Point, numbers: Arithmetic, bits: int) -> None:
+        super().__init__(point, numbers, bits)
+        self.domain = domain
+        domain.work += 3
+
+    def operate(self, term: Term, args: list[Value]) -> Value:
+        side = max(args[0].nrows(), args[0].ncols()) if is_matrix(args[0]) else 1
+        self.domain.work += (1 + side**3 // 50) * (40 if term.op == "sqrtm" else 1)
+        return super().operate(term, args)
+
+    def _calculus(self, term: Term) -> Value:
+        if term.op == "limit":
+            side = max((max(self.domain.shape(v, self.point.sizes)) for v in self.domain.variables),
+                       default=1)  # fmt: skip
+            self.domain.work += len(g.walk(term)) * (5 + side**3)
+        return super()._calculus(term)
+
+
+class Domain:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.work = 0  # in units of about one operation on small matrices
+        self.terms = g.walk(*problem.terms)
+        self.variables = [term for term in self.terms if term.op == "variable"]
+        self.names = sorted({name for size in sizes_in(self.terms) for name in size.names})
+        self.ops = {term.op for term in self.terms}
+        self.traits: dict[Term, set[str]] = {variable: set() for variable in self.variables}
+        self.size_facts: list[Fact] = []
+        self.constraints: list[Fact] = []  # what is not met by drawing each variable well
+        for item in problem.hypotheses:
+            self._file(item)
+        for item in self._conditions():
+            if item.kind != "invertible" or item.args[0] in self.traits:
+                self._file(item)
+        for term in self.terms:
+            if term.op == "sqrtm" or (term.op == "power" and term.args[1] is g.HALF):
+                for variable in g.variables(term):
+                    if self.traits[variable] & {"psd", "spd"}:
+                        self.traits[variable].add("square")
+                if len(self.terms) > LARGE:
+                    break
+        self._shapes = {term.shape for term in self.terms if term.shape}
+
+    def _conditions(self) -> list[Fact]:
+        if self.ops.isdisjoint(g.BINDERS):
+            return [need for term in self.terms for need in requirements(term)]
+        found = conditions(*self.problem.terms)
+        unbound = loose(*(item.args[0] for item in found))
+        return [item for item in found if item.args[0] not in unbound]
+
+    def _file(self, item: Fact) -> None:
+        if item.kind in ("leq", "less") and g.is_zero(item.args[0]):
+            item = Fact("psd" if item.kind == "leq" else "spd", item.args[1:])
+        if item.kind in PROPERTIES and item.args[0] in self.traits:
+            self.traits[item.args[0]].add(item.kind)
+        elif item.args:
+            is_free = any(term in self._dependents for term in item.args)
+            (self.constraints if is_free else self.size_facts).append(item)
+
+    @cached_property
+    def _dependents(self) -> set[Term]:
+        calculus = {term for term in self.terms if term.op in g.BINDERS}
+        roots = [arg for item in self._conditions() for arg in item.args] if calculus else []
+        return g.dependents(calculus | set(self.variables), *self.problem.terms, *roots)
+
+    @cached_property
+    def constants(self) -> list[Value]:
+        """The magnitudes of the numbers in the claim, near which its behaviour may change."""
+        return sorted({abs(term.data) for term in self.terms if term.op == "number"} - {0})
+
+    def shape(self, term: Term, sizes: Sizes) -> tuple[int, int]:
+        return term.rows.at(sizes), term.cols.at(sizes)
+
+    def evaluator(
+        self, point: Point, numbers: Arithmetic = REALS, bits: int = PRECISIONS[0]
+    ) -> Evaluator:
+        return Meter(self, point, numbers, bits)
+
+    def widest(self, sizes: Sizes) -> int:
+        return max((side.at(sizes) for shape in self._shapes for side in shape), default=1)
+
+    def admits(self, sizes: Sizes) -> bool:
+        check_time()
+        for rows, cols in self._shapes:
+            if min(rows.at(sizes), cols.at(sizes)) < 1:
+                return False
+            if rows.at(sizes) * cols.at(sizes) > MOST_ENTRIES:
+                return False
+        for variable, traits in self.traits.items():
+            rows, cols = self.shape(variable, sizes)
+            if ("full_column_rank" if rows < cols else "full_row_rank") in traits and rows != cols:
+                return False
+        evaluator = Evaluator(Point(sizes))
+        return all(is_met(item, evaluator) for item in self.size_facts)
+
+    def ascending_sizes(self, most: int) -> Iterator[Sizes]:
+        """The admissible ones among the `most` smallest choices of sizes, by their total."""
+        increments = (
+            chosen
+            for total in range(most if self.names else 1)
+            for chosen in itertools.combinations_with_replacement(self.names[::-1], total)
+        )
+        for chosen in itertools.islice(increments, most):
+            sizes = {name: 1 + chosen.count(name) for name in self.names}
+            if self.admits(sizes):
+                yield sizes
+
+    def random_sizes(self, random: Random, choices: list[int]) -> Sizes | None:
+        for _ in range(20):
+            self.work += 2
+            sizes = {name: random.choice(choices) for name in self.names}
+            if self.admits(sizes):
+                return sizes
+        return None
+
+    def judge(self, point: Point) -> Finding:
+        """The one place that decides what a point shows. Whatever proposed it is not trusted."""
+        goal, hypotheses = self.problem
+        for bits in PRECISIONS:
+            evaluator = self.evaluator(point, bits=bits)
+            try:
+                if not all(map(evaluator.holds, hypotheses)):
+                    return Finding.OUTSIDE
+                if len(self.terms) > LARGE and (finding := self._by_residues(point)):
+                    return finding
+                evaluator.values(goal.args)
+                return Finding.BROKEN if evaluator.holds(goal) is False else Finding.UNBROKEN
+            except Diverges:
+                return Finding.DIVERGENT
+            except Undefined:
+                break
+            except Undecided:
+                if len(self.terms) <= LARGE:
+                    break  # only a long computation wears the precision down
+        return Finding.OUTSIDE
+
+    def _by_residues(self, point: Point) -> Finding | None:
+        if self.problem.goal.kind != "equal":
+            return None
+        try:
+            answer = self.evaluator(point, RESIDUES).holds(self.problem.goal)
+        except Undecided:
+            return None
+        return Finding.BROKEN if answer is False else Finding.UNBROKEN
+
+
+def is_met(item: Fact, evaluator: Evaluator) -> bool:
+    try:
+        return bool(evaluator.holds(item))
+    except (Undefined, Undecided):
+        return False

@@ -1,0 +1,142 @@
+"""The hunt for a counterexample, and for an instance that shows a claim not to be vacuous."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, count, islice
+from random import Random
+from typing import Any
+
+import sympy as sp
+
+from ..errors import OutOfTime, time_limit
+from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
+from ..terms.evaluate import Evaluator, Point
+from ..terms.facts import Problem
+from ..terms.reals import is_exact, is_matrix
+from .domain import LARGE, Domain, Finding, Sizes
+from .draws import STYLES
+from .sampling import Sampler
+from .shrinking import Shrinker
+
+HUNT = 40_000  # units of `Domain.work`
+FOR_AN_INSTANCE = 150_000
+
+
+class Search:
+    """Deterministic. Its methods raise OutOfTime, unless a counterexample is already in hand."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.domain = Domain(problem)
+        self.sampler = Sampler(self.domain, Random(0))
+        self.instance: Point | None = None  # meets the hypotheses, with every term defined
+        self.counterexample: Point | None = None
+        self.trials = 0  # points at which the claim was evaluated and not broken
+        self._points = self._hunt()
+
+    def quick(self) -> None:
+        """One trial at generic values and distinct sizes, where most false claims fail."""
+        for sizes in islice(self.generic_sizes(), 2):
+            if not self.trials and not self.counterexample:
+                self._try(self.sampler.point(sizes, "generic"))
+
+    def find_instance(self) -> None:
+        self._run(FOR_AN_INSTANCE, until_instance=True)
+
+    def thorough(self) -> None:
+        self.find_instance()
+        if self.instance:
+            self._run(max(HUNT, 12 * len(self.domain.terms)), until_instance=False)
+
+    def _run(self, work: int, until_instance: bool) -> None:
+        end = self.domain.work + work
+        while self.domain.work < end and not self.counterexample:
+            if until_instance and self.instance:
+                return
+            self.domain.work += 1
+            try:
+                self._try(next(self._points))
+            except StopIteration:
+                return
+
+    def _try(self, point: Point | None) -> None:
+        finding = self.domain.judge(point) if point else Finding.OUTSIDE
+        if finding in (Finding.UNBROKEN, Finding.BROKEN):
+            self.instance = self.instance or point
+        self.trials += finding is Finding.UNBROKEN
+        if point and finding.refutes:
+            self.counterexample = point
+            with suppress(OutOfTime):
+                for simpler in Shrinker(self.sampler, point).improvements():
+                    self.counterexample = simpler
+
+    def generic_sizes(self) -> Iterator[Sizes]:
+        domain, random = self.domain, self.sampler.random
+        names = domain.names
+        if len(domain.terms) > LARGE or "limit" in domain.ops:
+            choices = [[2] * len(names)]
+        else:
+            upward = [2 + i % 3 for i in range(len(names))]
+            choices = [upward[::-1], upward]
+        for choice in choices:
+            if domain.admits(sizes := dict(zip(names, choice))):
+                yield sizes
+        for _ in range(2):
+            if (found := domain.random_sizes(random, [2, 3, 4])) is not None:
+                yield found
+
+    def _hunt(self) -> Iterator[Point | None]:
+        domain, sampler, random = self.domain, self.sampler, self.sampler.random
+        small = list(islice(domain.ascending_sizes(200), 30))
+        for sizes in chain(small[:1], islice(self.generic_sizes(), 2)):
+            for style in STYLES:
+                yield sampler.point(sizes, style)
+                if not domain.variables:
+                    break
+        if not domain.variables and not domain.names:
+            return
+        near = {math.ceil(c) + k for c in domain.constants if c < 140 for k in (0, 1)}
+        large = [5, 6, 7, 8, 9, 12, *sorted(near)]
+        for i in count():
+            if i % 12 == 11 or not small:
+                found = domain.random_sizes(random, [1, 2, 3, *large, *large])
+                if found is not None:
+                    for style in ("identity", "ones", "generic", "mixed"):
+                        if style == "identity" or domain.widest(found) < 30:
+                            yield sampler.point(found, style)
+                yield None
+            else:
+                sizes = domain.random_sizes(random, [1, 2, 2, 3, 3, 4]) or random.choice(small)
+                yield sampler.point(sizes, random.choice(["mixed", "mixed", "scaled", "small"]))
+
+
+def exported(problem: Problem, point: Point) -> tuple[dict[str, Any], tuple[Any, ...]]:
+    """The point in SymPy's exact numbers, and the values there of the goal's sides.
+
+    A side that is irrational or very long is rounded, and one that diverges is `nan`.
+    There are no sides if they take too long to evaluate.
+    """
+    named = {**point.sizes, **{x.data: _to_sympy(value) for x, value in point.values.items()}}
+    evaluator = Evaluator(point)
+
+    def side(term: Any) -> Any:
+        try:
+            return _to_sympy(evaluator.value(term), longest=200)
+        except Diverges:
+            return sp.nan
+
+    with suppress(OutOfTime, Undecided, Undefined), time_limit(0.5):
+        return named, tuple(map(side, problem.goal.args))
+    return named, ()
+
+
+def _to_sympy(value: Value, longest: float = math.inf) -> Any:
+    if is_matrix(value):
+        return sp.ImmutableMatrix([[_to_sympy(x, longest) for x in row] for row in value.tolist()])
+    if not is_exact(value):
+        mantissa, exponent = value.mid().man_exp()
+        return sp.Float(0 if value.contains(0) else int(mantissa), 15) * sp.Float(2) ** int(
+            exponent
+        )
+    number = sp.Rational(int(value.p), int(value.q))
+    return number if value.height_bits() <= longest else number.evalf(15)

@@ -1,0 +1,120 @@
+"""Simpler counterexamples: smaller sizes first, then smaller entries."""
+
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+from flint import fmpq
+
+from ..terms import graph as g
+from ..terms.arithmetic import Value
+from ..terms.evaluate import Point
+from ..terms.facts import Fact
+from ..terms.graph import Term
+from ..terms.reals import entries
+from . import equations as eq
+from .domain import Sizes, is_met
+from .draws import pattern, table
+from .sampling import Sampler
+
+WORK = 30_000  # for sizes, and again for entries
+_STYLES = ("small", "generic", "mixed", "ones", "mixed", "identity", "scaled", "low_rank")
+_SIMPLEST = [fmpq(*x) for x in [(0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (3, 1), (1, 2), (4, 1)]]
+
+
+def weight(x: fmpq) -> int:
+    """0, 1, -1, 2, -2, 3, … and a fraction counts for more than the whole number above it."""
+    return int(2 * abs(x.p) - (x > 0) + 5 * (x.q - 1))
+
+
+class Shrinker:
+    def __init__(self, sampler: Sampler, point: Point) -> None:
+        self.sampler, self.domain, self.best = sampler, sampler.domain, point
+        # SymPy turns exp(log(det A)) and sqrt(det A)**2 into det A before we see them. Where a
+        # bare determinant is positive, a counterexample also serves for what may have been typed.
+        sides = self.domain.problem.goal.args
+        factors = (x for side in sides for part in g.summands(side) for x in g.factors(part)[0])
+        self.preferred = [Fact("spd", (x,)) for x in dict.fromkeys(factors) if x.op == "det"]
+
+    def complexity(self, point: Point) -> tuple[int, list[bool], int]:
+        """The order in which one counterexample is simpler than another."""
+        at = self.domain.evaluator(point)
+        total = sum(weight(x) for value in point.values.values() for x in entries(value))
+        return sum(point.sizes.values()), [not is_met(item, at) for item in self.preferred], total
+
+    def improvements(self) -> Iterator[Point]:
+        """Each is a counterexample, so the caller may stop at any time."""
+        least = self.complexity(self.best)
+        for proposals in (self._smaller_sizes, self._smaller_entries):
+            end = self.domain.work + WORK
+            for point in proposals():
+                if self.domain.work > end:
+                    break
+                if point and self.complexity(point) < least and self.domain.judge(point).refutes:
+                    self.best, least = point, self.complexity(point)
+                    yield point
+
+    def _smaller_sizes(self) -> Iterator[Point | None]:
+        yield from self._cut_down()
+        for tries in (4, 24):
+            for sizes in self.domain.ascending_sizes(60):
+                for style in islice(cycle(_STYLES), tries):
+                    if sum(sizes.values()) < sum(self.best.sizes.values()):
+                        yield self.sampler.point(sizes, style)
+                if sum(sizes.values()) >= sum(self.best.sizes.values()):
+                    break
+            yield from self._cut_down()
+
+    def _cut_down(self) -> Iterator[Point | None]:
+        """Keep a corner of each matrix, while that still gives a counterexample."""
+        before = None
+        while before is not self.best:
+            before = self.best
+            for name, value in before.sizes.items():
+                for smaller in sorted({1, value // 2, value - 1} - {0, value}):
+                    sizes = {**self.best.sizes, name: smaller}
+                    if smaller < self.best.sizes[name] and self.domain.admits(sizes):
+                        values = {x: self._corner(x, sizes) for x in self.best.values}
+                        yield self.sampler.mended(Point(sizes, values), "small")
+
+    def _corner(self, x: Term, sizes: Sizes) -> Value:
+        old = eq.as_grid(self.best.values[x])
+        rows, cols = self.domain.shape(x, sizes)
+        return eq.shaped(x, table(rows, cols, lambda i, j: old[i % old.nrows(), j % old.ncols()]))
+
+    def _smaller_entries(self) -> Iterator[Point | None]:
+        sizes = self.best.sizes
+        for style in ["ones", "identity", *["small", "small", "mixed"] * 5]:
+            yield self.sampler.point(sizes, style)
+        for i in range(len(self.preferred)):
+            for _ in range(20):
+                if self.complexity(self.best)[1][i]:
+                    yield self.sampler.point(sizes, "generic", self.preferred[i : i + 1])
+        before = None
+        while before is not self.best:
+            before = self.best
+            for x in self.domain.variables:
+                for value in self._simpler_values(x):
+                    point = Point(sizes, {**self.best.values, x: eq.shaped(x, value)})
+                    yield self.sampler.mended(point, "small", frozen=[x])
+
+    def _simpler_values(self, x: Term) -> Iterator[Value]:
+        """Each proposal starts from the best point at that moment."""
+
+        def current() -> Value:
+            return eq.as_grid(self.best.values[x])
+
+        rows, cols = self.domain.shape(x, self.best.sizes)
+        for style in ("zero", "identity", "ones", "unit"):
+            whole = pattern(self.sampler.random, rows, cols, style)
+            if sum(map(weight, whole.entries())) < sum(map(weight, current().entries())):
+                yield whole
+        if (largest := max(map(abs, current().entries()))) not in (0, 1):
+            yield current() / largest
+            yield current() * current().numer_denom()[1]
+        for spots in eq.free_entries(self.domain.traits[x], rows, cols):
+            old = current()[min(spots)]
+            rounded = [fmpq((old * q).round(), q) for q in (1, 2, 10, 100)]
+            nearer = [fmpq((old / 2).trunc()), old - (1 if old > 0 else -1), -old]
+            for new in dict.fromkeys(_SIMPLEST + rounded + nearer):
+                if weight(new) < weight(current()[min(spots)]):
+                    yield eq.with_entry(current(), spots, new)

@@ -1,0 +1,164 @@
+"""Functions of h, as h falls to 0: exact rational functions, or truncated Puiseux series."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_poly
+
+from ..errors import check_time
+from .arithmetic import Undecided, Value
+from .reals import REALS
+
+TERMS = 8  # kept in a series
+HIGHEST_DEGREE = 600
+Order = Fraction | float  # a power of h, or infinity
+
+
+class Germ:
+    """The arithmetic that follows from sums, products and reciprocals."""
+
+    def __add__(self, other: "Germ") -> "Germ":
+        raise NotImplementedError
+
+    def __mul__(self, other: Any) -> Any:
+        raise NotImplementedError
+
+    def reciprocal(self) -> "Germ":
+        raise NotImplementedError
+
+    def series(self) -> "Series":
+        raise NotImplementedError
+
+    def sign(self) -> int | None:
+        """For all small enough h."""
+        raise NotImplementedError
+
+    def __sub__(self, other: "Germ") -> "Germ":
+        return self + other * MINUS_ONE
+
+    def __truediv__(self, other: "Germ") -> "Germ":
+        return self * other.reciprocal()
+
+
+class Ratio(Germ):
+    """A quotient of polynomials, in lowest terms."""
+
+    def __init__(self, top: fmpq_poly, bottom: fmpq_poly) -> None:
+        if bottom != 1:
+            if max(top.degree(), bottom.degree()) > HIGHEST_DEGREE:
+                raise Undecided
+            check_time()
+            divisor = top.gcd(bottom) * bottom.leading_coefficient()
+            top, bottom = top // divisor, bottom // divisor
+        self.top, self.bottom = top, bottom
+
+    def __add__(self, other: Germ) -> Germ:
+        if not isinstance(other, Ratio):
+            return other + self
+        if self.bottom == other.bottom:
+            return Ratio(self.top + other.top, self.bottom)
+        return Ratio(self.top * other.bottom + other.top * self.bottom, self.bottom * other.bottom)
+
+    def __mul__(self, other: Any) -> Any:
+        if not isinstance(other, Ratio):
+            return other * self
+        if self.top.degree() + other.top.degree() > HIGHEST_DEGREE:
+            raise Undecided
+        return Ratio(self.top * other.top, self.bottom * other.bottom)
+
+    def reciprocal(self) -> Germ:
+        return Ratio(self.bottom, self.top)
+
+    def sign(self) -> int | None:
+        lowest = (next(filter(None, p.coeffs()), fmpq(0)) for p in (self.top, self.bottom))
+        return REALS.sign(math.prod(lowest))
+
+    def series(self) -> "Series":
+        top, bottom = (
+            Series((Fraction(k), c) for k, c in enumerate(p.coeffs()))
+            for p in (self.top, self.bottom)
+        )
+        return top * bottom.reciprocal()
+
+
+class Series(Germ):
+    """Σ cₖ·hᵏ + O(h^order) + logs·log h. A coefficient is a rational or a ball."""
+
+    def __init__(
+        self, terms: Iterable[tuple[Order, Value]], order: Order = math.inf, logs: Value = 0
+    ) -> None:
+        check_time()
+        total: dict[Order, Value] = {}
+        for k, c in terms:
+            if k < order:
+                total[k] = total[k] + c if k in total else c
+        kept = sorted(k for k, c in total.items() if REALS.sign(c) != 0)
+        self.terms = [(k, total[k]) for k in kept[:TERMS]]
+        self.order = kept[TERMS] if kept[TERMS:] else order
+        self.logs = logs
+
+    @property
+    def lowest(self) -> Order:
+        """Apart from its logarithm, the function is O(h^lowest)."""
+        return self.terms[0][0] if self.terms else self.order
+
+    @property
+    def has_log(self) -> bool:
+        return REALS.sign(self.logs) != 0
+
+    def coefficient(self, k: Order) -> Value:
+        return dict(self.terms).get(k, fmpq(0))
+
+    def series(self) -> "Series":
+        return self
+
+    def __add__(self, other: Germ) -> "Series":
+        b = other.series()
+        return Series(self.terms + b.terms, min(self.order, b.order), self.logs + b.logs)
+
+    def __mul__(self, other: Any) -> Any:
+        if not isinstance(other, Germ):
+            return other * self
+        a, b = (other.series(), self) if not self.has_log else (self, other.series())
+        if a.has_log and (b.has_log or b.order < math.inf or any(k for k, _ in b.terms)):
+            raise Undecided
+        terms = ((j + k, c * d) for j, c in a.terms for k, d in b.terms)
+        order = min(a.order + b.lowest, b.order + a.lowest)
+        return Series(terms, order, a.logs * b.coefficient(0))
+
+    def sign(self) -> int | None:
+        if self.has_log and self.lowest >= 0:
+            return REALS.sign(-self.logs)
+        if not self.terms:
+            return 0 if self.order == math.inf and not self.has_log else None
+        return REALS.sign(self.terms[0][1])
+
+    def split(self) -> tuple[Value, Order, "Series"]:
+        """c, k and u such that the function is c·hᵏ·(1 + u), with c ≠ 0 and u → 0."""
+        if self.has_log or not self.sign():
+            raise Undecided
+        (k, c), *rest = self.terms
+        return c, k, Series(((j - k, d / c) for j, d in rest), self.order - k)
+
+    def into(self, coefficients: list[Value]) -> "Series":
+        """f of this function, which tends to 0, given the first Taylor coefficients of f."""
+        total = Series([], 0)  # stands for the remainder, which is bounded
+        for c in reversed(coefficients):
+            total = total * self + Series([(0, c)])
+        return total
+
+    def reciprocal(self) -> "Series":
+        c, k, u = self.split()
+        return Series([(-k, 1 / c)]) * u.into([fmpq(-1) ** j for j in range(TERMS)])
+
+
+def constant(value: Value) -> Germ:
+    if isinstance(value, fmpq):
+        return Ratio(fmpq_poly([value]), fmpq_poly([1]))
+    return Series([(0, value)])
+
+
+ZERO, ONE, MINUS_ONE = (constant(fmpq(k)) for k in (0, 1, -1))
+H = Ratio(fmpq_poly([0, 1]), fmpq_poly([1]))

@@ -1,0 +1,231 @@
+"""Limits at a point: the body is evaluated as a function of the distance h to the limit point."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+from flint import arb_series, fmpq, fmpq_series
+
+from ..errors import check_time
+from . import graph as g
+from .arithmetic import Arithmetic, Diverges, Undecided, Undefined, Value
+from .evaluate import Evaluator
+from .facts import loose
+from .germs import MINUS_ONE, ONE, TERMS, ZERO, Germ, H, Series, constant
+from .graph import Term
+from .reals import REALS, ball, is_exact, is_matrix
+
+
+class Grid:
+    """A matrix of germs, with as much of python-flint's interface as the evaluator uses."""
+
+    def __init__(self, rows: Any) -> None:
+        self.rows: list[list[Germ]] = [list(row) for row in rows]
+
+    def nrows(self) -> int:
+        return len(self.rows)
+
+    def ncols(self) -> int:
+        return len(self.rows[0])
+
+    def tolist(self) -> list[list[Germ]]:
+        return [row[:] for row in self.rows]
+
+    def entries(self) -> list[Germ]:
+        return [x for row in self.rows for x in row]
+
+    def transpose(self) -> "Grid":
+        return Grid(zip(*self.rows))
+
+    def __add__(self, other: "Grid") -> "Grid":
+        return Grid(map(add, a, b) for a, b in zip(self.rows, other.rows))
+
+    def __sub__(self, other: "Grid") -> "Grid":
+        return self + other * MINUS_ONE
+
+    def __mul__(self, other: "Grid | Germ") -> "Grid":
+        check_time()
+        if isinstance(other, Germ):
+            return Grid((x * other for x in row) for row in self.rows)
+        columns = other.transpose().rows
+        return Grid((reduce(add, map(mul, a, b)) for b in columns) for a in self.rows)
+
+    def eliminated(self, width: int) -> tuple[list[list[Germ]], Germ]:
+        """The pivot rows of the echelon form of the first columns, and ± the pivots' product."""
+        rest, product = self.tolist(), ONE
+        done: list[list[Germ]] = []
+        for j in range(width):
+            signs = [row[j].sign() for row in rest]
+            i = next((i for i, sign in enumerate(signs) if sign), None)
+            if i is None:
+                if None in signs:
+                    raise Undecided
+                continue
+            top = rest.pop(i)
+            product = product * top[j] * (MINUS_ONE if i % 2 else ONE)
+            (top,) = (Grid([top]) * top[j].reciprocal()).rows
+            for row in done + rest:
+                row[:] = [x - row[j] * y for x, y in zip(row, top)]
+                row[j] = ZERO
+            top[j] = ONE
+            done.append(top)
+        return done, product
+
+    def det(self) -> Germ:
+        rows, product = self.eliminated(self.ncols())
+        return product if len(rows) == self.nrows() else ZERO
+
+    def inv(self) -> "Grid":
+        n = self.nrows()
+        wide = Grid([*r, *[ZERO] * i, ONE, *[ZERO] * (n - i - 1)] for i, r in enumerate(self.rows))
+        rows, _ = wide.eliminated(n)
+        if len(rows) < n:
+            raise Undefined
+        return Grid(row[n:] for row in rows)
+
+
+class Germs(Arithmetic):
+    """Every answer is about all h that are small enough."""
+
+    def lift(self, value: Value) -> Value:
+        if is_matrix(value):
+            return Grid(map(constant, row) for row in value.tolist())
+        return constant(value)
+
+    def matrix(self, rows: int, cols: int, entries: Sequence[Value]) -> Value:
+        return Grid(entries[i * cols : (i + 1) * cols] for i in range(rows))
+
+    def sign(self, x: Value) -> int | None:
+        return x.sign()
+
+    def pinv(self, matrix: Value) -> Value:
+        rows, _ = matrix.eliminated(matrix.ncols())
+        return self.pinv_by_factors(matrix, Grid(rows)) if rows else matrix.transpose()
+
+    def sqrtm(self, matrix: Value) -> Value:
+        """If M = hᵏ·(M₀ + O(hᵈ)), then √M = √(hᵏ)·(√M₀ + O(√(hᵈ))), by the bound in `Reals`."""
+        n, parts = matrix.nrows(), [x.series() for x in matrix.entries()]
+        if n == 1:
+            return Grid([[self.power(parts[0], constant(fmpq(1, 2)))]])
+        k = min(x.lowest for x in parts)
+        if any(x.has_log or x.order <= k for x in parts):
+            raise Undecided
+        after = min(j for x in parts for j in (x.order, *dict(x.terms)) if j > k)
+        root = REALS.sqrtm(REALS.matrix(n, n, [x.coefficient(k) for x in parts]))
+        roots = [Series([(Fraction(k) / 2, x)], after * Fraction(1, 2)) for x in root.entries()]
+        return self.matrix(n, n, roots)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        if base.sign() == 0:
+            return base
+        e = exponent.series()
+        r = e.coefficient(0)
+        if (e - constant(r)).sign() != 0 or not is_exact(r):
+            return self.function("exp", exponent * self.function("log", base))
+        c, k, u = base.series().split()
+        binomials = [fmpq(1)]
+        for j in range(TERMS):
+            binomials.append(binomials[-1] * (r - j) / (j + 1))
+        return Series([(k * _fraction(r), REALS.power(c, r))]) * u.into(binomials)
+
+    def function(self, name: str, x: Value) -> Value:
+        if name == "Abs" and x.sign() is not None:
+            return x * constant(fmpq(x.sign()))
+        x = x.series()
+        if name == "log":
+            c, k, u = x.split()
+            leading = Series([(0, _exactly("log", c))], logs=fmpq(k.numerator, k.denominator))
+            return leading + u.into([fmpq(0)] + [fmpq((-1) ** j, j + 1) for j in range(TERMS)])
+        if name == "exp" and x.lowest < 0 and x.sign() == -1:
+            return Series([], Fraction(4 * TERMS))  # smaller than any power
+        if name == "exp" and x.has_log and is_exact(x.logs):
+            rest = self.function("exp", Series(x.terms, x.order))
+            return Series([(_fraction(x.logs), fmpq(1))]) * rest
+        if name in ("sin", "cos") and x.lowest < 0:
+            return Series([], 0)  # bounded
+        if x.has_log or x.lowest < 0 or x.order <= 0:
+            raise Undecided
+        start = x.coefficient(0)
+        small = Series(((k, c) for k, c in x.terms if k), x.order)
+        return small.into(_taylor(name, start))
+
+    def pi(self) -> Value:
+        return constant(REALS.pi())
+
+
+GERMS = Germs()
+
+
+def _fraction(x: fmpq) -> Fraction:
+    return Fraction(int(x.p), int(x.q))
+
+
+def _exactly(name: str, x: Value) -> Value:
+    return REALS.settled(REALS.function(name, x))
+
+
+def _taylor(name: str, start: Value) -> list[Value]:
+    """As many Taylor coefficients about `start` as FLINT gives, and the value at the least."""
+    if start == 0 and hasattr(fmpq_series, name):
+        series = getattr(fmpq_series([0, 1], prec=TERMS), name)()
+    elif hasattr(arb_series, name):
+        series = getattr(arb_series([ball(start), 1], prec=TERMS), name)()
+    elif name == "Abs":
+        raise Undecided
+    else:
+        return [_exactly(name, start)]
+    return [REALS.settled(series[k]) for k in range(series.prec)]
+
+
+def limit_at(term: Term, outer: Evaluator) -> Value:
+    """Raises Diverges only where an entry is shown to be unbounded."""
+    body, inner, target = term.args
+    if outer.numbers is GERMS and term not in loose(term):
+        return GERMS.lift(limit_at(term, Evaluator(outer.point, bits=outer.bits)))
+    if outer.numbers is not REALS:
+        raise Undecided
+    if target in (g.INFINITY, -g.INFINITY):
+        approach = (ONE if target is g.INFINITY else MINUS_ONE) / H
+    else:
+        approach = constant(outer.value(target)) + H
+    value = along(body, {inner: approach}, outer)
+    if not is_matrix(value):
+        return _limit(value)
+    found = []
+    for x in value.entries():
+        try:
+            found.append(_limit(x))
+        except Undecided:
+            continue  # another entry may yet diverge
+    if len(found) < len(value.entries()):
+        raise Undecided
+    return REALS.matrix(value.nrows(), value.ncols(), found)
+
+
+def along(body: Term, path: dict[Term, Value], outer: Evaluator) -> Value:
+    """A term as a function of h, when some of its leaves are."""
+    near = Evaluator(outer.point, GERMS, outer.bits)
+    near.known.update(path)
+    moving, unbound = g.dependents(path, body), loose(body)
+    fixed = {arg: None for term in g.walk(body) if term in moving for arg in term.args}
+    try:
+        for term in fixed if body in moving else [body]:
+            if term not in moving and term not in unbound and term is not g.INFINITY:
+                near.known[term] = GERMS.lift(outer.value(term))
+        return near.value(body)
+    except Diverges:
+        raise Undecided from None  # an inner limit: the rest of the body was not looked at
+
+
+def _limit(germ: Germ) -> Value:
+    x = germ.series()
+    if any(k < 0 and REALS.sign(c) for k, c in x.terms):
+        raise Diverges
+    if x.lowest >= 0 and REALS.sign(x.logs):
+        raise Diverges
+    if x.has_log or x.lowest < 0 or not 0 < x.order <= math.inf:
+        raise Undecided
+    return REALS.settled(x.coefficient(0))
