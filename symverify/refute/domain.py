@@ -122,8 +122,8 @@ class Domain:
             if rows.at(sizes) * cols.at(sizes) > MOST_ENTRIES:
                 return False
         for variable, traits in self.traits.items():
-            rows, cols = self.shape(variable, sizes)
-            if ("full_column_rank" if rows < cols else "full_row_rank") in traits and rows != cols:
+            m, n = self.shape(variable, sizes)
+            if m != n and ("full_column_rank" if m < n else "full_row_rank") in traits:
                 return False
         evaluator = Evaluator(Point(sizes))
         return all(is_met(item, evaluator) for item in self.size_facts)

@@ -26,7 +26,8 @@ FOR_AN_INSTANCE = 150_000
 class Search:
     """Deterministic. Its methods raise OutOfTime, unless a counterexample is already in hand."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, shrink: bool = True) -> None:
+        self.shrink = shrink
         self.domain = Domain(problem)
         self.sampler = Sampler(self.domain, Random(0))
         self.instance: Point | None = None  # meets the hypotheses, with every term defined
@@ -46,7 +47,11 @@ class Search:
     def thorough(self) -> None:
         self.find_instance()
         if self.instance:
-            self._run(max(HUNT, 12 * len(self.domain.terms)), until_instance=False)
+            self.hunt(max(HUNT, 12 * len(self.domain.terms)))
+
+    def hunt(self, work: int) -> None:
+        """Go on from where the last call stopped."""
+        self._run(work, until_instance=False)
 
     def _run(self, work: int, until_instance: bool) -> None:
         end = self.domain.work + work
@@ -66,6 +71,7 @@ class Search:
         self.trials += finding is Finding.UNBROKEN
         if point and finding.refutes:
             self.counterexample = point
+        if point and finding.refutes and self.shrink:
             with suppress(OutOfTime):
                 for simpler in Shrinker(self.sampler, point).improvements():
                     self.counterexample = simpler

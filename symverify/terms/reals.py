@@ -125,7 +125,7 @@ class Reals(Arithmetic):
         if not self._is_semidefinite(guess):
             raise Undecided
         residual = ball(matrix) - ball(guess * guess)
-        error = arb(0, sum(x.abs_upper() for x in residual.entries()).upper().sqrt().upper())
+        error = arb(0, sum(map(arb.abs_upper, residual.entries()), arb(0)).sqrt().upper())
         return arb_mat(n, n, [x + error for x in ball(guess).entries()])
 
     def _is_semidefinite(self, matrix: Value) -> bool:

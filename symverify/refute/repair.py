@@ -1,0 +1,239 @@
+"""What a refuted claim may have meant: a mended formula, or a hypothesis that was left out."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ..errors import OutOfTime, check_time, time_limit
+from ..terms import graph as g
+from ..terms.evaluate import PRECISIONS, Evaluator, Point
+from ..terms.facts import Fact, Problem, loose
+from ..terms.graph import Term
+from ..terms.reals import REALS, precision
+from ..terms.residues import RESIDUES
+from ..terms.structure import Structure
+from .domain import Finding, Sizes, is_met
+from .edits import Editor
+from .search import Search
+from .variants import FAILURES, Edit, Variants
+
+MOST_SUGGESTIONS = 3
+MOST_FAILED_PROOFS = 6
+SECONDS_FOR_A_PROOF = 2
+LEFT_PENALTY = 1.3  # a slip on the left ranks below two of the commonest on the right
+LEFT, RIGHT = 0, 1
+Prover = Callable[[Problem], bool]
+
+
+def suggestions(problem: Problem, is_proved: Prover) -> list[Fact]:
+    """Proved equalities one or two edits away, best first; those found so far if time runs out."""
+    found: dict[Fact, float] = {}
+    if problem.goal.kind == "equal":
+        with suppress(OutOfTime):
+            _Repair(problem, _Judge(is_proved), found).run()
+    return sorted(found, key=found.__getitem__)[:MOST_SUGGESTIONS]
+
+
+class _Judge:
+    """Spares the prover what a short search refutes, and gives up after a few failures."""
+
+    def __init__(self, is_proved: Prover) -> None:
+        self.is_proved, self.failures = is_proved, 0
+
+    def accepts(self, problem: Problem) -> bool:
+        if self.failures >= MOST_FAILED_PROOFS:
+            return False
+        search = Search(problem, shrink=False)
+        search.quick()
+        search.hunt(1500)
+        if search.counterexample or not search.instance:
+            return False
+        with suppress(OutOfTime), time_limit(SECONDS_FOR_A_PROOF):
+            if self.is_proved(problem):
+                return True
+        check_time()
+        self.failures += 1
+        return False
+
+
+class _Repair:
+    def __init__(self, problem: Problem, judge: _Judge, found: dict[Fact, float]) -> None:
+        self.problem, self.judge, self.found = problem, judge, found
+        self.editor = Editor(problem)
+        self.evaluators = _evaluators(problem)
+        # Forms ignore the order of a sum and the place of a transpose.
+        self.form = Structure(problem.hypotheses)._form
+        self.forms: set[tuple[int, Term]] = set()
+        self.mended: list[list[tuple[float, set[Term]]]] = [[], []]  # costs and letters, by side
+
+    def run(self) -> None:
+        """The right side first. The dearer stages run only while they have something to add."""
+        if not self.evaluators:
+            return
+        left, right = self._stages(LEFT), self._stages(RIGHT)
+
+        def advance(stages: Iterator[None], unless: list[int], count: int) -> None:
+            for _ in range(count):
+                if not any(self.mended[side] for side in unless):
+                    next(stages, None)
+
+        advance(right, [], 2)
+        advance(right, [RIGHT], 3)
+        advance(left, [], 1)
+        advance(left, [LEFT, RIGHT], 1)
+        advance(right, [RIGHT], 2)
+        advance(left, [LEFT, RIGHT], 5)
+
+    def _stages(self, side: int) -> Iterator[None]:
+        sides, editor = self.problem.goal.args, self.editor
+        with precision(PRECISIONS[0]):
+            variants = Variants(sides[side], sides[1 - side], self.evaluators)
+        variants.enters_binders = not self.mended[RIGHT]
+        stages: list[Callable[[], list[Edit]]] = [
+            lambda: variants.singles(editor.likely, in_groups=True),
+            lambda: variants.singles(editor.plausible, in_groups=True) + variants.exchanges(),
+            variants.independent_pairs,
+            lambda: variants.singles(editor.remote, in_groups=False),
+            variants.likely_pairs,
+            lambda: variants.singles(editor.complements, in_groups=False),
+            variants.independent_pairs,
+        ]
+        for stage in stages:
+            with precision(PRECISIONS[0]):
+                edits = stage()
+            self._confirm(variants, edits, side)
+            yield
+
+    def _confirm(self, variants: Variants, edits: list[Edit], side: int) -> None:
+        ranked, other = [], self.problem.goal.args[1 - side]
+        for edit in sorted(edits, key=lambda edit: edit.cost)[:100]:
+            with suppress(*FAILURES):
+                new = variants.built(edit)
+                if new is other or (edit.kind == "part" and self.form(new) is self.form(other)):
+                    continue  # to copy the other side is no repair
+                if (penalty := self._penalty(new, other)) is not None:
+                    growth = _length(new) - _length(variants.side)
+                    ranked.append((edit.cost + penalty + 0.01 * max(growth, -growth / 4), new))
+        mended = self.mended[side]
+        for cost, new in sorted(ranked, key=lambda pair: pair[0]):
+            letters = set(g.variables(new))
+            rivals = [before for before, used in mended if used == letters]
+            is_redundant = rivals and (rivals[1:] or side == LEFT or cost > rivals[0] + 0.15)
+            if is_redundant or len(mended) == MOST_SUGGESTIONS - (side == LEFT):
+                continue
+            if (form := (side, self.form(new))) not in self.forms:
+                self.forms.add(form)
+                goal = Fact("equal", (other, new) if side == RIGHT else (new, other))
+                if self.judge.accepts(Problem(goal, self.problem.hypotheses)):
+                    self.found[goal] = cost + LEFT_PENALTY * (side == LEFT)
+                    mended.append((cost, letters))
+
+    def _penalty(self, new: Term, other: Term) -> float | None:
+        """None if the sides still differ; a penalty if the new one is defined less widely."""
+        penalty = 0.0
+        for at in self.evaluators:
+            try:
+                if at.holds(Fact("equal", (new, other))) is False:
+                    return None
+            except FAILURES:
+                penalty = 0.3
+        return penalty
+
+
+def _length(root: Term) -> int:
+    """The number of operations and letters as printed."""
+    lengths: dict[Term, int] = {}
+    for term in g.walk(root):
+        lengths[term] = 1 + (term.op != "let") * sum(lengths[arg] for arg in term.args)
+    return lengths[root]
+
+
+def _evaluators(problem: Problem) -> list[Evaluator]:
+    """At points as generic as can be found, with those that break the claim first."""
+    search = Search(problem, shrink=False)
+    domain, sampler = search.domain, search.sampler
+    points: dict[Finding, list[Point]] = {finding: [] for finding in Finding}
+    for sizes in itertools.islice(_generic_sizes(search), 40):
+        for style in ("generic", "generic", "positive", "near_identity"):
+            if point := sampler.point(sizes, style):
+                points[finding := domain.judge(point)].append(point)
+                if finding is not Finding.OUTSIDE:
+                    break
+        if len(points[Finding.BROKEN]) == 3 or domain.work > 20_000:
+            break
+    if not points[Finding.BROKEN]:
+        search.thorough()
+        if search.counterexample and domain.judge(search.counterexample) is Finding.BROKEN:
+            points[Finding.BROKEN].append(search.counterexample)
+    is_rational = domain.ops.isdisjoint(("function", "sqrtm", "pinv", "limit"))
+    found = []
+    for point in points[Finding.BROKEN] + points[Finding.UNBROKEN][:4]:
+        for numbers in (RESIDUES, REALS)[not is_rational :]:
+            with suppress(*FAILURES):
+                at = Evaluator(point, numbers)
+                at.values(problem.goal.args)
+                found.append(at)
+                break
+    return found
+
+
+def _generic_sizes(search: Search) -> Iterator[Sizes]:
+    """Unequal both ways round, as a mended formula may exist only for tall or for wide matrices."""
+    domain = search.domain
+    yield from itertools.islice(search.generic_sizes(), 2)
+    yield from filter(domain.admits, [dict.fromkeys(domain.names, 3)])
+    for choices in [[2, 3, 4, 5]] * 30 + [[1, 2, 3]] * 10:
+        if (sizes := domain.random_sizes(search.sampler.random, choices)) is not None:
+            yield sizes
+
+
+def missing(problem: Problem, is_proved: Prover) -> list[Fact]:
+    """Hypotheses, any one of which makes the claim true. None is a stronger form of another."""
+    found: list[Fact] = []
+    with suppress(OutOfTime):
+        search, judge = Search(problem, shrink=False), _Judge(is_proved)
+        search.quick()
+        search.thorough()
+        at = search.counterexample and Evaluator(search.counterexample)
+        for item in dict.fromkeys(_hypotheses(search)):
+            known = (*problem.hypotheses, item)
+            if (at and is_met(item, at)) or any(map(Structure(known).holds, found)):
+                continue
+            if judge.accepts(Problem(problem.goal, known)):
+                found.append(item)
+                if len(found) == MOST_SUGGESTIONS:
+                    break
+    return found
+
+
+def _hypotheses(search: Search) -> Iterator[Fact]:
+    """The weaker and the more usual first."""
+    terms = g.walk(*search.domain.problem.goal.args)
+    letters = [term for term in terms if term.op == "variable"][:30]
+    squares = [x for x in letters if x.shape and x.is_square]
+    oblongs = [x for x in letters if not x.is_square]
+    scalars = [x for x in letters if not x.shape]
+    unbound = loose(*terms)
+    parts = [term for term in terms if term not in unbound][-200:]
+    for kind, subjects in [
+        ("symmetric", squares), ("invertible", squares + scalars),
+        ("full_column_rank", oblongs), ("full_row_rank", oblongs),
+        ("psd", squares + scalars), ("spd", squares + scalars),
+    ]:  # fmt: skip
+        yield from (Fact(kind, (x,)) for x in subjects)
+    yield from (Fact("equal", (x * y, y * x)) for x, y in itertools.combinations(squares[:8], 2)
+                if x.shape == y.shape)  # fmt: skip
+    yield from (Fact("orthogonal", (x,)) for x in squares)
+    for gram in (product for x in oblongs for product in (x.T * x, x * x.T)):
+        yield Fact("equal", (gram, g.unit(gram)))
+    for term in parts:
+        if term.op == "pinv" and term.args[0].args:
+            kinds = ["invertible"] if term.is_square else ["full_column_rank", "full_row_rank"]
+            yield from (Fact(kind, term.args) for kind in kinds)
+        elif term.op == "det":
+            yield Fact("spd", (term,))
+    yield from (Fact("diagonal", (x,)) for x in squares)
+    yield from (Fact("equal", (x * x, x)) for x in squares)
+    sizes = [g.dimension(g.size(name)) for name in search.domain.names]
+    yield from (Fact("leq", pair) for pair in itertools.permutations(sizes, 2))
+    yield from (Fact("equal", pair) for pair in itertools.combinations(sizes, 2))
