@@ -6,6 +6,17 @@ imports each name when it is first used.
 
 from .claims import Claim as Claim
 from .claims import cited as cited
+from .enclose.enclosure import Enclosure as Enclosure
+from .enclose.failures import DensityError as DensityError
+from .enclose.failures import PrecisionError as PrecisionError
+from .enclose.ode import euler as euler
+from .enclose.ode import flow as flow
+from .enclose.quantities import evidence as evidence
+from .enclose.quantities import hellinger as hellinger
+from .enclose.quantities import kl_divergence as kl_divergence
+from .enclose.quantities import posterior_mean as posterior_mean
+from .enclose.quantities import total_variation as total_variation
+from .enclose.quantities import value_of as value_of
 from .language.chains import chain as chain
 from .language.named import let as let
 from .language.nodes import derivative as derivative

@@ -1,0 +1,1 @@
+"""Rigorous bounds on integrals of densities: every result contains the true value."""

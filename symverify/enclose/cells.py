@@ -1,0 +1,204 @@
+"""The boxes into which a piece is divided, each with crude bounds on its integrals."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from flint import arb
+
+from ..errors import check_time
+from ..terms.reals import precision
+from .evaluate import BALLS, BOXES, INTERVALS, Program, centred, with_log_sums
+from .failures import Negative, Unbounded, Undefined
+from .interval import INFINITY, Interval
+from .pieces import Box, Piece, infinite_axes, tail_over, with_side
+
+_FIRST_TAIL = arb(2**10)
+_MOST_EXTRA_BITS = 8192
+_PLAIN_CELLS = 400  # a piece that needs more suffers from overestimates, and gets centred forms
+_OFF_CENTRE = 0.4817366194725037  # so that a probe does not land on a removable singularity
+
+
+def log2(x: Any) -> float:
+    """Of a nonnegative ball's midpoint, roughly."""
+    return -math.inf if x.mid().is_zero() else float(x.mid().log()) / math.log(2)
+
+
+class Programs:
+    """The compiled integrands of one piece. The first `densities` of them must not be negative."""
+
+    def __init__(self, piece: Piece, densities: int) -> None:
+        self.piece, self.densities = piece, densities
+        self.every = tuple(range(len(piece.integrands)))
+        self.cells = 0
+        self._programs: dict[Any, Program] = {}
+
+    def on(self, arithmetic: Any, active: tuple[int, ...]) -> Callable[..., Any]:
+        """Boxes and intervals are followed by a real centre for each, which points are not."""
+        is_centred = self.cells > _PLAIN_CELLS and arithmetic is not BALLS
+        key = id(arithmetic), active, is_centred
+        if key not in self._programs:
+            arity = len(self.piece.box)
+            roots = [self.piece.integrands[i] for i in active]
+            roots = with_log_sums(roots) if arithmetic is BOXES else roots
+            roots = centred(roots, arity) if is_centred else roots
+            self._programs[key] = Program(roots, arity if arithmetic is BALLS else 2 * arity)
+        return self._programs[key].on(arithmetic)
+
+
+class Cell:
+    """`bounds[i]` contains the integral of integrand i over `box`."""
+
+    def __init__(self, programs: Programs, box: Box, parent: "Cell | None" = None) -> None:
+        check_time()
+        programs.cells += 1
+        self.programs, self.box = programs, box
+        self.is_tail = bool(infinite_axes(box))
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.extra_bits: int = parent.extra_bits if parent else 0  # what cancellation costs here
+        self._children: dict[int, tuple[Cell, Cell]] = {}
+        self._bound()
+
+    @property
+    def bits(self) -> int:
+        """A precision that resolves the cell, and gives its bounds a few digits."""
+        return 128 + 64 * (self.depth // 48) + self.extra_bits
+
+    def _bound(self) -> None:
+        with precision(self.bits):
+            if self.is_tail:
+                self.bounds = self._tail_bounds()
+            else:
+                self.bounds = [f * self.volume for f in self._ranges(self.box)]
+            self.sizes = [bound.magnitude() for bound in self.bounds]
+
+    @property
+    def volume(self) -> Any:
+        return math.prod(hi - lo for lo, hi in self.box if lo.is_finite() and hi.is_finite())
+
+    def _ranges(self, box: Box) -> tuple[Interval, ...]:
+        centres = [Interval.of(((lo + hi) / 2).mid()) for lo, hi in box]
+        sides = [Interval(*side) for side in box]
+        return self.programs.on(INTERVALS, self.programs.every)(*sides, *centres)
+
+    def _tail_bounds(self) -> list[Interval]:
+        for expand in (False, True):
+            tail = tail_over(self.box, expand)
+            bounds = [tail.integral(f) * self.volume for f in self.programs.piece.integrands]
+            if all(bound.is_finite() for bound in bounds):
+                break
+        return bounds
+
+    @cached_property
+    def point(self) -> list[Any]:
+        """Somewhere inside, or where a tail starts."""
+        with precision(self.bits):
+            inner = [(lo + (hi - lo) * _OFF_CENTRE).mid() for lo, hi in self.box]
+        return [
+            x if lo.is_finite() and hi.is_finite() else lo if lo.is_finite() else hi
+            for x, (lo, hi) in zip(inner, self.box)
+        ]
+
+    def place(self) -> list[Any]:
+        with precision(self.bits):
+            return self.programs.piece.where(self.point)
+
+    @cached_property
+    def sample(self) -> tuple[Any, ...]:
+        """The integrands at `point`. Taking it finds bad values, and the precision needed here."""
+        while True:
+            with precision(self.bits):
+                values = self.programs.on(BALLS, self.programs.every)(*self.point)
+                is_clear = all(
+                    y.rel_accuracy_bits() > 30
+                    or (size.is_finite() and y.rad() * self.volume < size * 2**-30)
+                    for y, size in zip(values, self.sizes)
+                )
+            if is_clear or self.extra_bits >= _MOST_EXTRA_BITS:
+                break
+            self.extra_bits = 2 * self.extra_bits + 128
+            self._bound()
+        for index, y in enumerate(values):
+            if y.is_nan():
+                raise Undefined(index, self.place())
+            if y < 0 and index < self.programs.densities:
+                raise Negative(index, self.place())
+        return values
+
+    def split(self, index: int, axis: int | None = None) -> tuple["Cell", "Cell"]:
+        """Two halves, cut along `axis` or else so as to improve the bound on integrand `index`."""
+        if axis is None and self._children:
+            return next(iter(self._children.values()))
+        if not self.is_tail:
+            self.sample  # noqa: B018
+        if not self.sizes[index].is_finite() and self._is_hopeless():
+            raise Unbounded(index, self.place())
+        axis = self._best_axis(index) if axis is None else axis
+        if axis not in self._children:
+            lo, hi = self.box[axis]
+            with precision(self.bits):
+                middle = _middle(lo, hi)
+            left, right = (with_side(self.box, axis, *s) for s in ((lo, middle), (middle, hi)))
+            self._children[axis] = Cell(self.programs, left, self), Cell(self.programs, right, self)
+        return self._children[axis]
+
+    def _is_hopeless(self) -> bool:
+        if self.is_tail:
+            return log2(abs(self.point[infinite_axes(self.box)[0]])) > 5000
+        return self.depth > 400
+
+    def _best_axis(self, index: int) -> int:
+        if len(self.box) == 1:
+            return 0
+        if self.is_tail:
+            (axis,) = infinite_axes(self.box)
+            middle = self.point[1 - axis]
+            with precision(self.bits):
+                ray = tail_over(with_side(self.box, 1 - axis, middle, middle))
+                best = ray.integral(self.programs.piece.integrands[index]).magnitude()
+            # Narrowing helps only if a single ray has a far better bound than the whole sector.
+            is_wide = best.is_finite() and log2(self.sizes[index]) > log2(best) / 8 + 16
+            return 1 - axis if is_wide and self.depth % 8 < 7 else axis
+        spreads = []
+        with precision(self.bits):
+            for axis in (0, 1):
+                x = self.point[1 - axis]
+                line = abs(self._ranges(with_side(self.box, 1 - axis, x, x))[index])
+                spreads.append(log2(line.hi) - log2(line.lo) if line.hi > 0 else 0)
+        is_clear = math.isfinite(sum(spreads)) and spreads[0] != spreads[1]
+        if is_clear:
+            return int(spreads[1] > spreads[0])
+        (a, b), (c, d) = self.box
+        return int(d - c > b - a)
+
+
+def _middle(lo: Any, hi: Any) -> Any:
+    """An exact point between the two. Ranges over many octaves are cut by their logarithm."""
+    if hi <= 0:
+        return _middle(hi.neg(exact=True), lo.neg(exact=True)).neg(exact=True)
+    if lo < 0:
+        return arb(0)
+    start = max(lo, arb(1))
+    if not hi.is_finite():
+        return (start * start).upper()
+    if hi > 16 * start:
+        return arb(2) ** round((log2(start) + log2(hi)) / 2)
+    return ((lo + hi) / 2).mid()
+
+
+def first_cells(piece: Piece, densities: int) -> list[Cell]:
+    """The piece as a finite box and its tails."""
+    programs, box, tails = Programs(piece, densities), piece.box, []
+    for axis in infinite_axes(box):
+        lo, hi = box[axis]
+        with precision(128):
+            reach = max(
+                [_FIRST_TAIL, *(2 * end.abs_upper() for end in (lo, hi) if end.is_finite())]
+            )
+            if not lo.is_finite():
+                tails.append(with_side(box, axis, -INFINITY, lo := -reach))
+            if not hi.is_finite():
+                tails.append(with_side(box, axis, hi := reach, INFINITY))
+        box = with_side(box, axis, lo, hi)
+    return [Cell(programs, part) for part in (box, *tails)]

@@ -1,0 +1,46 @@
+"""Why an integral has no enclosure."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class DensityError(ValueError):
+    """The input is not a density: it is negative, undefined, zero or not integrable."""
+
+
+class PrecisionError(ArithmeticError):
+    """The digits were not reached in time. `enclosure` is the best one found, and still valid."""
+
+    def __init__(self, message: str, enclosure: Any = None) -> None:
+        super().__init__(message)
+        self.enclosure = enclosure
+
+
+class Flaw(Exception):
+    """A fault in one integrand at one place. The caller knows the names of both."""
+
+    complaint: str
+
+    def __init__(self, index: int, place: Sequence[Any] = ()) -> None:
+        super().__init__(index, place)
+        self.index, self.place = index, list(place)
+
+
+class Divergent(Flaw):
+    complaint = "is not integrable"
+
+
+class Negative(Flaw):
+    complaint = "is negative"
+
+
+class Undefined(Flaw):
+    complaint = "is undefined or not real"
+
+
+class Vanishing(Flaw):
+    complaint = "is zero everywhere in the range"
+
+
+class Unbounded(Flaw):
+    complaint = "cannot be bounded, and may not be integrable,"

@@ -1,0 +1,220 @@
+"""Validated solutions of a scalar ODE dx/dt = f(x, θ) on 0 ≤ t ≤ 1, exact or by Euler's method.
+
+One real trajectory is computed tightly, from the centre of the inputs. All others, real or
+complex, are shown to stay within a distance of it. Plain ball arithmetic would inflate that
+distance at every step, even where trajectories converge.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from flint import acb, arb, arb_series, ctx
+
+from ..errors import check_time
+from ..terms.reals import precision
+from . import formula as fm
+from .cells import log2
+from .evaluate import BALLS, BOXES, INTERVALS, Arithmetic, Program
+from .formula import Formula
+from .interval import WHOLE, Interval
+
+_MOST_STEPS = 4000  # beyond this the solution is taken to be out of reach, as at a blow-up
+
+
+def _either(name: str) -> Any:
+    return lambda x: getattr(x, name)()
+
+
+# Power series in x. Whatever does not depend on x stays a ball.
+_SERIES: Arithmetic = {
+    **BALLS,
+    **{name: _either(name) for name in ("exp", "log", "sin", "cos", "atan", "erfc")},
+    "whole_power": lambda x, n: x**n if type(x) is arb_series else BALLS["whole_power"](x, n),
+    "root": lambda x, r: (x.log() * arb(r)).exp(),
+}
+
+
+@contextmanager
+def _series_length(length: int) -> Iterator[None]:
+    before, ctx.cap = ctx.cap, length
+    try:
+        yield
+    finally:
+        ctx.cap = before
+
+
+class _Lost(Exception):
+    """No bound holds up to time 1."""
+
+
+class Trajectory:
+    """x(1) as a function of x(0) and the parameters, on balls, boxes and intervals.
+
+    In `field`, variable 0 is the state and the others are the parameters.
+    """
+
+    def __init__(self, field: Formula, parameters: int, steps: int | None) -> None:
+        self._field, self._arity, self._steps = field, parameters + 1, steps
+
+    def __str__(self) -> str:
+        return f"trajectory {self._field.digest} {self._steps}"
+
+    @cached_property
+    def _f(self) -> Program:
+        return Program([self._field], self._arity)
+
+    @cached_property
+    def _slopes(self) -> Program:
+        slopes = [fm.derivative(self._field, i) for i in range(self._arity)]
+        return Program([self._field, *slopes], self._arity)
+
+    def __call__(self, *args: Any) -> Any:
+        if type(args[0]) is not Interval:
+            return self._enclose(args)
+        # Whatever the state does, it moves no faster than f can be.
+        crude = args[0] + self._f.on(INTERVALS)(WHOLE, *args[1:])[0]
+        if not all(arg.is_finite() for arg in args):
+            return crude
+        return crude.meet(Interval.of(self._enclose([arg.ball() for arg in args])))
+
+    def _enclose(self, args: Sequence[Any]) -> Any:
+        kind = type(args[0])
+        centres = [arg.real.mid() for arg in args]
+        radii = [abs(arg - centre).upper() for arg, centre in zip(args, centres)]
+        bits = min(ctx.prec, max(16, 12 - log2(max(radii))))
+        try:
+            if not all(arg.is_finite() for arg in args):
+                raise _Lost
+            with precision(int(bits) + 24):
+                walk = self._euler if self._steps else self._flow
+                centre, radius = walk(centres, radii, args[1:], kind, int(bits))
+        except _Lost:
+            return kind(arb.nan())
+        return _disc(kind, centre, radius)
+
+    def _spread(self, tube: Any, parameters: Sequence[Any], radii: list[Any]) -> tuple[Any, ...]:
+        """Over a tube: f, ∂f/∂x, and how far the parameters' radii can move f."""
+        f, slope, *rest = self._slopes.on(BOXES if type(tube) is acb else BALLS)(tube, *parameters)
+        push = sum((abs(g) * r for g, r in zip(rest, radii[1:])), arb(0)).upper()
+        if not (f.is_finite() and slope.is_finite() and push.is_finite()):
+            raise _Lost
+        return f, slope, push
+
+    def _euler(
+        self, centres: list[Any], radii: list[Any], parameters: Sequence[Any], kind: Any, bits: int
+    ) -> tuple[Any, Any]:
+        """The mean value theorem, applied to each step x + h·f(x, θ)."""
+        (x, *theta), radius = centres, radii[0]
+        run, h = self._f.on(BALLS), 1 / arb(self._steps)
+        for step in range(self._steps or 0):
+            if not step & 255:
+                check_time()
+            _, slope, push = self._spread(_disc(kind, x, radius), parameters, radii)
+            x += h * run(x, *theta)[0]
+            radius = (radius * abs(1 + h * slope) + h * push + x.rad()).upper()
+            x = x.mid()
+        return x, radius
+
+    def _flow(
+        self, centres: list[Any], radii: list[Any], parameters: Sequence[Any], kind: Any, bits: int
+    ) -> tuple[Any, Any]:
+        (x, *theta), radius = centres, radii[0]
+        left, reach = arb(1), arb(1)
+        for _ in range(_MOST_STEPS):
+            check_time()
+            reach, horizon = self._horizon(x, theta, reach)
+            h = min(left, arb(2) ** math.floor(log2(horizon / 2.5)))
+            h, radius = self._carry(x, radius, h, parameters, radii, kind)
+            x = self._taylor_step(x, theta, h, reach, horizon, bits)
+            x, radius, left = x.mid(), (radius + x.rad()).upper(), left - h
+            if left.is_zero():
+                return x, radius
+            if not left.is_exact():
+                break
+        raise _Lost
+
+    def _horizon(self, x: Any, theta: list[Any], reach: Any) -> tuple[Any, Any]:
+        """r and T such that the solution from x is analytic and within r of x for |t| ≤ T.
+
+        Inside that disc of states it moves no faster than max|f|, or than |f(x)| + L·distance.
+        """
+        run = self._slopes.on(BOXES)
+        theta = [acb(value) for value in theta]
+        speed = run(acb(x), *theta)[0].abs_upper()
+        best = reach, arb(0)
+        for r in (2 * reach, reach, reach / 2, *(reach / 4**k for k in range(1, 12))):
+            if r < reach / 2 and best[1] > 0:
+                break
+            f, slope, *_ = run(_disc(acb, x, r), *theta)
+            if f.is_finite() and slope.is_finite():
+                floor = r * 2**-20  # keeps T finite at an equilibrium
+                most, rate = f.abs_upper() + floor, slope.abs_upper() + 2**-20
+                time = max(
+                    (r / most).lower(), ((rate * r / (speed + floor)).log1p() / rate).lower()
+                )
+                best = max(best, (r, time), key=lambda pair: pair[1])
+        if not best[1] > 2**-20:
+            raise _Lost
+        return best
+
+    def _carry(
+        self,
+        x: Any,
+        radius: Any,
+        h: Any,
+        parameters: Sequence[Any],
+        radii: list[Any],
+        kind: Any,
+    ) -> tuple[Any, Any]:
+        """A step length, and the distance from the central trajectory after that step.
+
+        If start + [0, h]·f(tube) lies in the tube, every trajectory stays in it (Picard). Their
+        distance d then obeys d′ ≤ max Re(∂f/∂x)·d + push (Grönwall).
+        """
+        start = _disc(kind, x, radius)
+        for _ in range(8):
+            times, tube = arb(0).union(h), start
+            for _ in range(4):
+                f, slope, push = self._spread(tube, parameters, radii)
+                reached = start + times * f
+                if tube.contains(reached):
+                    _, slope, push = self._spread(reached, parameters, radii)
+                    growth = (slope.real.upper() * h).exp().upper()
+                    return h, (radius * growth + push * h * max(growth, arb(1))).upper()
+                tube = _inflated(reached, start)
+            h = arb(2) ** math.floor(log2(h) - 0.5)
+        raise _Lost
+
+    def _taylor_step(
+        self, x: Any, theta: list[Any], h: Any, reach: Any, horizon: Any, bits: int
+    ) -> Any:
+        """The solution after time h, with Cauchy's bound on the rest of its Taylor series.
+
+        With v = f(x), put x(t) = x + v·η(t). Then η′ = g(η) = f(x + v·η)/v, whose coefficients
+        fₖ·vᵏ⁻¹ need no division, and η is the inverse of the series ∫dη/g.
+        """
+        ratio = h / horizon
+        order = max(2, math.ceil((bits + max(0, log2(reach))) / -log2(ratio)))
+        with _series_length(order + 1):
+            (f,) = self._f.on(_SERIES)(arb_series([x, 1]), *theta)
+            speed, *rest = f.coeffs() or [arb(0)]
+            g, power = [arb(1)], h
+            for c in rest:  # in units of h, so that the coefficients do not grow
+                g.append(c * power)
+                power *= speed * h
+            eta = arb_series(g, prec=order).inv().integral().reversion()
+        remainder = reach * ratio ** (order + 1) / (1 - ratio)
+        return x + speed * h * sum(eta.coeffs()) + arb(0, remainder.upper())
+
+
+def _disc(kind: Any, centre: Any, radius: Any) -> Any:
+    around = arb(0, radius)
+    return centre + around if kind is arb else acb(centre + around, around)
+
+
+def _inflated(reached: Any, start: Any) -> Any:
+    slack = (abs(reached - start.mid()).upper() - start.real.rad()) / 4 + start.real.rad() / 64
+    return reached + _disc(type(reached), arb(0), abs(slack).upper() + 2**-60)
