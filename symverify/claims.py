@@ -29,6 +29,8 @@ class Claim:
     :param timeout: Seconds, for each step of a chain.
     """
 
+    is_citation = False
+
     def __init__(
         self,
         statement: Any,
@@ -128,6 +130,8 @@ class Claim:
 
 class Cited(Claim):
     """Made by `cited`."""
+
+    is_citation = True
 
     def __init__(self, statement: Any, by: str, assume: Any, title: str | None, uses: Any) -> None:
         if not isinstance(by, str) or not by:

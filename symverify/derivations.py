@@ -17,6 +17,7 @@ _WORST_FIRST = [
 class Derivation(Result):
     """The evidence is that of `decisive`: the first of the worst steps, or else the ends."""
 
+    statement: Chain
     steps: tuple[Result, ...]
     ends: Result
     decisive: Result

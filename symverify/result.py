@@ -22,7 +22,7 @@ class Verdict(StrEnum):
 Deferred = Callable[[], list[Statement]]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Result:
     """A verdict on a statement, with its evidence."""
 
@@ -52,3 +52,13 @@ class Result:
     def missing(self) -> list[Statement]:
         """Hypotheses, any one of which would make a refuted claim true."""
         return self.find_missing()
+
+    def __repr__(self) -> str:
+        from .display.accounts import of_result
+
+        return of_result(self).text()
+
+    def _repr_latex_(self) -> str:
+        from .display.accounts import of_result
+
+        return of_result(self).latex()

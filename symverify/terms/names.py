@@ -12,13 +12,13 @@ _GREEK = {
     "varsigma", "tau", "upsilon", "phi", "varphi", "chi", "psi", "omega", "Gamma", "Delta", "Theta",
     "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega", "ell",
 }  # fmt: skip
-_SIGNS = _GREEK | {
+SIGNS = _GREEK | {
     "ast", "star", "dagger", "prime", "infty", "perp", "circ", "mid", "vert", "top", "times", "max",
     "min",
 }  # fmt: skip
 _ACCENTS = ("hat", "bar", "tilde", "dot", "ddot", "check", "breve")
 # Commands with one argument that only change how it looks.
-_STYLES = {*_ACCENTS} | {
+STYLES = {*_ACCENTS} | {
     "widehat", "widetilde", "overline", "underline", "vec", "boldsymbol", "mathbf", "mathrm",
     "mathit", "mathsf", "mathtt", "mathcal", "mathbb", "mathfrak", "text", "textrm",
 }  # fmt: skip
@@ -85,7 +85,7 @@ def _word(word: str, style: str) -> str:
     if len(word) == 1 and (letter := unicodedata.name(word, "").split())[:1] == ["GREEK"]:
         spelt = letter[-1].title() if "CAPITAL" in letter else letter[-1].lower()
         word = spelt if spelt.replace("amda", "ambda") in _GREEK else word
-    if (greek := word.replace("amda", "ambda")) in (_GREEK if style == "mathit" else _SIGNS):
+    if (greek := word.replace("amda", "ambda")) in (_GREEK if style == "mathit" else SIGNS):
         return "\\" + greek
     if not word.isascii():
         return rf"\text{{{word}}}"
@@ -101,7 +101,7 @@ def _is_inert(name: str) -> bool:
     tokens = re.findall(r"\\[a-zA-Z]+|\S", name)
     scripts: list[set[str]] = [set()]  # those of the current symbol, at each depth of braces
     for before, token in zip(["", *tokens], [*tokens, "}"]):
-        is_argument = before in ("_", "^") or before[1:] in _STYLES
+        is_argument = before in ("_", "^") or before[1:] in STYLES
         if not scripts or (is_argument and token in ("_", "^", "}", "'")):
             return False
         if token in ("_", "^", "'"):
@@ -113,7 +113,7 @@ def _is_inert(name: str) -> bool:
             scripts.append(set())
         elif token == "}":
             scripts.pop()
-        elif token[1:] not in _SIGNS | _STYLES:
+        elif token[1:] not in SIGNS | STYLES:
             is_sign = token in "+-*|,():/" and len(scripts) + is_argument > 1
             if not (token.isalnum() or is_sign):
                 return False

@@ -1,0 +1,1 @@
+"""Results for people: one account of each, which the terminal, Jupyter and Sphinx all show."""

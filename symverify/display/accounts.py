@@ -1,0 +1,170 @@
+"""What is said of a result, a proof, a claim and a finding in a document."""
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from ..derivations import Derivation
+from ..kernel.proof import Proof
+from ..result import Result, Verdict
+from ..terms.facts import RELATIONS
+from ..terms.printing import relation
+from . import formulas
+from .formulas import Known, of_latex, of_sympy, of_term
+from .layout import Account, Math, Row, listed
+
+if TYPE_CHECKING:
+    from ..claims import Claim
+    from ..documents import Finding
+
+_MOST_SUGGESTIONS, _MOST_PROOF_LINES = 3, 40
+
+
+class Detail(IntEnum):
+    EVIDENCE = 0  # only what qualifies the verdict: conditions, counterexample, repairs
+    STATEMENT = 1  # also the statement as it was received, with its hypotheses
+    PROOF = 2
+
+
+def of_result(
+    result: Result, detail: Detail = Detail.STATEMENT, known: Known | None = None
+) -> Account:
+    account = Account(str(result.verdict))
+    if detail >= Detail.STATEMENT:
+        _add_statement(account, result, known)
+    if isinstance(result, Derivation) and result.verdict is not Verdict.PROVED:
+        account.add("fails at", [_failed_step(result)])
+    if result.verdict is Verdict.PROVED:
+        account.add("provided", listed(of_sympy(item, result.assume) for item in result.conditions))
+    if result.reason and result.verdict not in (Verdict.PROVED, Verdict.REFUTED):
+        account.add("reason", [Row([result.reason])])
+    if result.verdict is Verdict.REFUTED:
+        _add_counterexample(account, result)
+        repairs = result.suggestions[:_MOST_SUGGESTIONS]
+        account.add("did you mean", (Row([of_sympy(item, result.assume)]) for item in repairs))
+        missing = (of_sympy(item, result.assume) for item in result.missing)
+        account.add("true if", listed(missing, ", or "))
+    if detail >= Detail.PROOF and result.proof and result.verdict is Verdict.PROVED:
+        account.add("proof", _proof_rows(result.proof))
+    return account
+
+
+def _add_statement(account: Account, result: Result, known: Known | None) -> None:
+    steps = result.steps if isinstance(result, Derivation) else (result,)
+    problems = [step.problem for step in steps if step.problem]
+    terms = formulas.introduce([term for item in problems for term in item.terms], known)
+    # After those that were given come the hypotheses that symbols declare, such as γ > 0.
+    hypotheses = [of_sympy(item, result.assume) for item in result.assume] + [
+        of_term(fact)
+        for problem in problems
+        for fact in problem.hypotheses
+        if fact.kind not in RELATIONS and not fact.args[0].shape
+    ]
+    account.add("for", listed(formulas.shapes(terms)))
+    account.add("assuming", listed(dict.fromkeys(hypotheses)))
+    account.add("with", (Row([item]) for item in formulas.definitions(terms)))
+    if isinstance(result, Derivation):
+        account.add("claim", _steps(result))
+    else:
+        account.add("claim", [Row([statement_of(result)])])
+
+
+def statement_of(result: Result) -> Math:
+    result = result.ends if isinstance(result, Derivation) else result
+    return of_term(result.problem.goal) if result.problem else of_sympy(result.statement)
+
+
+def _steps(derivation: Derivation) -> list[Row]:
+    rows = []
+    for step, reason in zip(derivation.steps, derivation.statement.reasons):
+        is_faulty = step.verdict is not Verdict.PROVED
+        note = "; ".join(filter(None, [reason, step.verdict * is_faulty]))
+        if not step.problem:
+            rows.append(Row([statement_of(step)], note, is_faulty))
+            continue
+        left, right = map(of_term, step.problem.goal.args)
+        as_text, as_latex = relation(step.problem.goal)
+        line = Math(f"{as_text} {right.text}", f"{{}} {as_latex} {right.latex}")
+        rows += [Row([left])] * (not rows) + [Row([line], note, is_faulty)]
+    return rows
+
+
+def _failed_step(derivation: Derivation) -> Row:
+    if derivation.decisive in derivation.steps:
+        place = f"step {derivation.steps.index(derivation.decisive) + 1}"
+    else:
+        place = "the two ends, which must agree even where a form between them is undefined"
+    return Row([f"{place}: ", statement_of(derivation.decisive)])
+
+
+def _add_counterexample(account: Account, result: Result) -> None:
+    values = (result.counterexample or {}).items()
+    account.add("counterexample", listed(formulas.assignment(*item) for item in values))
+    labels = ["left side", "right side"] if len(result.values) == 2 else ["value"]
+    for label, value in zip(labels, result.values):
+        account.add(label, [Row([formulas.of_value(value)])])
+    if result.reason and not result.values:
+        account.add("reason", [Row([result.reason])])
+
+
+def _proof_rows(proof: Proof) -> list[Row]:
+    from ..prove.explain import explain
+
+    explanation = explain(proof)
+    lines, half = explanation.lines, _MOST_PROOF_LINES // 2
+    is_long = len(lines) > _MOST_PROOF_LINES
+    shown = [*lines[:half], *lines[-half:]] if is_long else lines
+    rows = [Row([of_term(fact)], reason) for reason, fact in shown]
+    if is_long:
+        rows.insert(half, Row([f"… {len(lines) - 2 * half} more steps"]))
+    for used in listed(map(of_term, explanation.hypotheses)):
+        rows.append(Row(["Hypotheses used: ", *used.spans]))
+    return rows
+
+
+def of_proof(proof: Proof) -> Account:
+    account = Account("proof")
+    account.add("claim", [Row([of_term(proof.problem.goal)])])
+    account.add("steps", _proof_rows(proof))
+    return account
+
+
+def of_claim(
+    claim: "Claim", detail: Detail = Detail.STATEMENT, known: Known | None = None
+) -> Account:
+    is_excused = claim.is_citation and claim.passed
+    account = Account("")
+    if claim.result and not is_excused:
+        account = of_result(claim.result, detail, known)
+    elif detail >= Detail.STATEMENT and claim.result:
+        _add_statement(account, claim.result, known)
+    elif detail >= Detail.STATEMENT:
+        account.add("assuming", listed(map(of_sympy, claim.assume)))
+        account.add("claim", [Row([of_latex(claim.statement)])])
+    account.status, account.title = claim.status, title_of(claim)
+    if detail >= Detail.STATEMENT:
+        account.add("uses", listed(map(title_of, claim.uses), "; "))
+    account.add("rests on", listed(claim.citations, "; "))
+    reasons = (f"it uses “{title_of(used)}”, which is {used.verdict}" for used in claim.unmet)
+    account.add("reason", (Row([reason]) for reason in reasons))
+    return account
+
+
+def title_of(claim: "Claim") -> str:
+    return claim.title or claim.name or of_sympy(claim.statement, claim.assume).text
+
+
+def of_finding(finding: "Finding", detail: Detail = Detail.STATEMENT) -> Account:
+    """In the author's own notation, as far as the reader kept it."""
+    account = Account(finding.verdict)
+    if detail >= Detail.STATEMENT:
+        account.add("source", [Row([Math(finding.source.strip())])] * bool(finding.source))
+        account.add("read as", [Row([of_latex(finding.reading)])] * bool(finding.reading))
+    account.add("assuming", listed(finding.assumptions))
+    account.add("reason", [Row([finding.reason])] * bool(finding.reason))
+    result = finding.result
+    if result and finding.verdict == Verdict.REFUTED:
+        _add_counterexample(account, result)
+    account.add("did you mean", (Row([of_latex(item)]) for item in finding.suggestions))
+    if detail >= Detail.PROOF and result and result.proof:
+        account.add("proof", _proof_rows(result.proof))
+    return account

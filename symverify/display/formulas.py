@@ -1,0 +1,135 @@
+"""Terms, statements, values and other people's LaTeX as formulas to show."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
+
+import sympy as sp
+
+from ..language.named import Let
+from ..language.statements import Statement
+from ..terms import graph as g
+from ..terms.facts import Fact
+from ..terms.from_sympy import Reader
+from ..terms.graph import Term
+from ..terms.names import latex_name
+from ..terms.printing import latex, text
+from .layout import Math
+from .safety import is_harmless
+
+_MOST_DEFINITIONS = 8
+Known = dict[str, Term]  # what each name has last meant on a page
+
+
+def of_term(item: Term | Fact) -> Math:
+    return Math(text(item), latex(item))
+
+
+def of_latex(source: str) -> Math:
+    """LaTeX from outside is typeset only if it can do nothing but draw a formula."""
+    source = re.sub(r"\s+", " ", source).strip()
+    return Math(source, source if is_harmless(source) else "")
+
+
+def of_sympy(item: Any, assume: Iterable[Statement] = ()) -> Math:
+    """A statement or an expression. What has no term is left to SymPy's printers."""
+    is_statement = isinstance(item, Statement)
+    # A hypothesis that equates sizes is read last, or it would print as n = n.
+    for context in ((), assume):
+        try:
+            reader = Reader(item.args if is_statement else [item], context)
+            return of_term(reader.fact(item) if is_statement else reader.term(item))
+        except ValueError:
+            continue
+    if is_statement and item.kind not in ("equal", "leq"):
+        return Math(str(item))
+    sign = r" \le " if is_statement and item.kind == "leq" else " = "
+    source = sign.join(map(sp.latex, item.args if is_statement else [item]))
+    return Math(str(item), of_latex(source).latex)
+
+
+def of_value(value: Any) -> Math:
+    """A number or a matrix of numbers, exact or enclosed."""
+    if isinstance(value, sp.MatrixBase):
+        return Math(str(value.tolist()), sp.latex(value, mat_str="bmatrix", mat_delim=""))
+    if isinstance(value, sp.Basic | int):
+        return Math(str(value), of_latex(sp.latex(value)).latex)
+    source = value._repr_latex_() if hasattr(value, "_repr_latex_") else ""
+    return Math(str(value), of_latex(source.strip("$")).latex)
+
+
+def spelt_out(item: Any, known: Known) -> Math:
+    """As `of_object`, but a `let` is shown with its body."""
+    if not isinstance(item, Let):
+        return of_object(item)
+    with suppress(ValueError):  # then no claim can refer to it either
+        term = Reader([item]).term(item)
+        known[text(term)] = term
+    return equation(of_sympy(item), of_sympy(item.body))
+
+
+def of_object(item: Any) -> Math:
+    """Anything that a script defines."""
+    is_formula = isinstance(item, Statement | sp.Expr) and not isinstance(item, sp.Float)
+    return of_sympy(item) if is_formula else of_value(item)
+
+
+def equation(left: Math, right: Math) -> Math:
+    source = f"{left.latex} = {right.latex}" if left.latex and right.latex else ""
+    return Math(f"{left.text} = {right.text}", source)
+
+
+def assignment(name: str, value: Any) -> Math:
+    return equation(Math(name, latex_name(name)), of_value(value))
+
+
+def introduce(roots: list[Term], known: Known | None) -> list[Term]:
+    """The named subterms that are new to the reader, who knows them from here on."""
+    known = {} if known is None else known
+    named = [term for term in g.walk(*roots) if term.op in ("variable", "let", "enclosed")]
+    new = [term for term in named if term.op == "enclosed" or known.get(text(term)) is not term]
+    known.update({text(term): term for term in new})
+    return new
+
+
+def shapes(terms: Iterable[Term]) -> list[Math]:
+    """The matrices among `terms`, grouped by shape."""
+    groups: dict[g.Shape, list[Term]] = {}
+    for term in terms:
+        if term.op == "variable" and term.shape:
+            groups.setdefault(term.shape, []).append(term)
+    found = []
+    for shape, members in groups.items():
+        sides = [g.dimension(side) for side in shape]
+        sides = sides[:1] if sides[1] is g.number(1) else sides
+        forms = ["({})" if " " in text(side) and sides[1:] else "{}" for side in sides]
+        size = "×".join(map(str.format, forms, map(text, sides)))
+        power = r" \times ".join(map(str.format, forms, map(latex, sides)))
+        found.append(
+            Math(
+                f"{', '.join(map(text, members))} ∈ ℝ^({size})",
+                rf"{', '.join(map(latex, members))} \in \mathbb{{R}}^{{{power}}}",
+            )
+        )
+    return found
+
+
+def definitions(terms: Iterable[Term]) -> list[Math]:
+    """What the names among `terms` stand for. Of a long recursion, only the last few steps."""
+    named = [term for term in terms if term.op in ("let", "enclosed")]
+    shown = [
+        equation(of_term(term), of_term(term.args[0])) if term.args else _bounds(term)
+        for term in named[-_MOST_DEFINITIONS:]
+    ]
+    return [Math("…", r"\cdots")] * (len(named) > _MOST_DEFINITIONS) + shown
+
+
+def _bounds(term: Term) -> Math:
+    ends = [
+        f"{Context(12, rounding).divide(end.numerator, end.denominator):g}"
+        for end, rounding in zip(term.data[1:3], (ROUND_FLOOR, ROUND_CEILING))
+    ]
+    typeset = [re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", end) for end in ends]
+    return Math(f"{text(term)} ∈ [{', '.join(ends)}]", rf"{latex(term)} \in [{', '.join(typeset)}]")
