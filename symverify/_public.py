@@ -6,6 +6,7 @@ imports each name when it is first used.
 
 from .claims import Claim as Claim
 from .claims import cited as cited
+from .documents.parsing import parse as parse
 from .enclose.enclosure import Enclosure as Enclosure
 from .enclose.failures import DensityError as DensityError
 from .enclose.failures import PrecisionError as PrecisionError

@@ -1,0 +1,279 @@
+"""Checks the steps of a chain, blames the odd one out, and words the findings."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
+from ..result import Verdict
+from .build import Statement
+from .context import Context
+from .declarations import comparison, reversed_sign
+from .findings import DEFINITION, SKIPPED, Finding
+from .judge import LEFT, RIGHT, Claim, Judge, Outcome, Role, peeled, rounding
+from .misfits import mended, misfit
+from .readings import Assumption, Reading, fitted
+from .relations import Member, Relation, Text
+from .syntax import Node, atoms, leaves, walk
+from .wording import Quote, as_read, worded
+
+_WORST_FIRST = ("refuted", "ill-formed", SKIPPED, "unknown", "tested", "proved")
+
+
+class Expression(NamedTuple):
+    """One side of a claim, as written."""
+
+    node: Node
+    text: str
+    quote: Quote
+    line: int
+
+
+def _decimals(part: Node) -> list[Node]:
+    return [number for number in walk(part) if number.op == "number" and number.data[1]]
+
+
+def _is_far(outcome: Outcome) -> bool:
+    """Whether two numbers differ by more than rounding on the way could explain."""
+    values = outcome.result.values if outcome.result else ()
+    if len(values) != 2 or not all(getattr(value, "is_number", False) for value in values):
+        return False
+    return bool(20 * abs(values[0] - values[1]) > abs(values[0]) + abs(values[1]))
+
+
+class Steps:
+    def __init__(self, text: Text, context: Context, timeout: float) -> None:
+        self.text, self.context, self.timeout = text, context, timeout
+        # For each member of a chain, the last member up to it that is not under suspicion.
+        self.trusted: dict[Member, Member] = {}
+        self.outcomes: dict[Relation, Outcome] = {}
+
+    def finding(self, relation: Relation, verdict: str, reason: str = "") -> Finding:
+        return relation.right.side.formula.source.finding(relation.offset, str(verdict), reason)
+
+    def expression(self, member: Member) -> Expression:
+        assert member.node
+        side = member.side
+        line = side.formula.source.line(side.sign.start if side.sign else member.node.span[0])
+        return Expression(member.node, member.text, member.quote, line)
+
+    def restart(self, relation: Relation) -> None:
+        """Later steps are compared with this member."""
+        self.trusted[relation.right] = relation.right
+
+    def claim(self, relation: Relation, statement: Statement, role: Role) -> Claim:
+        formula = relation.right.side.formula
+        is_loose = relation.left.side.is_loose or relation.right.side.is_loose
+        is_loose |= bool(relation.companions)
+        cues = self.text.cues(relation)
+        return Claim(statement, role, cues, formula.is_display, is_loose, formula.order == "claim")
+
+    def judged(self, claim: Claim) -> Outcome:
+        try:
+            return Judge(claim, self.context, self.timeout).run()
+        except ShapeError as error:
+            with time_limit(self.timeout):
+                return misfit(claim, self.context, error, self.timeout / 2)
+
+    def equality(self, relation: Relation, left: Node, right: Node, role: Role) -> Outcome:
+        if right.op == "number" and right.data[1] and (outcome := self.rounded(relation, left)):
+            return outcome
+        outcomes = []
+        for pair in peeled(left, right):
+            claim = self.claim(relation, Statement("equal", pair), role)
+            outcomes.append(self.numerical(claim) or self.judged(claim))
+        # Of a Gaussian's mean and covariance, the one with more to say.
+        outcome = min(
+            outcomes,
+            key=lambda o: (
+                _WORST_FIRST.index(o.verdict),
+                -len(o.reading.assumed if o.reading else ()),
+            ),
+        )
+        is_rounded = any(number.data[1] < 0.1 for number in _decimals(right) + _decimals(left))
+        if outcome.verdict == Verdict.REFUTED and is_rounded and not _is_far(outcome):
+            return Outcome(SKIPPED, "not exact, but its decimals may be rounded")
+        return outcome
+
+    def values(self, roots: list[Node], distance: int) -> list[Assumption] | None:
+        """The values just given to names, if they leave nothing open."""
+        context, assumed = self.context, {}
+        for _ in range(4):
+            _, free = context.closure(roots, assumed)
+            found = {atom: context.latest(atom) for atom in free}
+            if not all(
+                d and d.is_special and context.is_near(d.place, distance) for d in found.values()
+            ):
+                return None
+            if not free:
+                return [Assumption("", "definition", atom, d) for atom, d in assumed.items()]
+            assumed |= found
+        return None
+
+    def numerical(self, claim: Claim) -> Outcome | None:
+        """A worked example, in which every name has been given a number."""
+        left, right = claim.statement.args
+        assumed = self.values([left, right], 8)
+        if not assumed or claim.role is Role.AGAIN or claim.cues.is_assumed or leaves(right):
+            return None
+        outcome = Judge(claim, self.context, self.timeout).attempt(assumed)
+        is_claimed = claim.is_display and right.op != "zero" and not claim.cues.is_denied
+        is_sure = outcome.verdict == Verdict.REFUTED and is_claimed and not claim.is_loose
+        return outcome if outcome.verdict == Verdict.PROVED or is_sure else None
+
+    def is_decimal(self, relation: Relation) -> bool:
+        right = relation.right.node
+        return bool(right and right.op == "number" and right.data[1])
+
+    def rounded(self, relation: Relation, exact: Node) -> Outcome | None:
+        """A printed decimal, against the number before it or any earlier in the chain."""
+        decimal = relation.right.node
+        assert decimal
+        earlier = [m.node for m in relation.members[max(0, relation.index - 4) : relation.index]]
+        outcomes = []
+        for value in dict.fromkeys([exact, *filter(None, reversed(earlier))]):
+            if (assumed := self.values([value], 8)) is not None:
+                claim = self.claim(relation, rounding(value, decimal), Role.STEP)
+                outcomes.append(Judge(claim, self.context, self.timeout).attempt(assumed))
+                if outcomes[-1].verdict == Verdict.PROVED:
+                    return replace(outcomes[-1], reason="correctly rounded", reading=None)
+            elif value is exact:
+                return None
+        cues = self.text.cues(relation)
+        is_claimed = relation.sign == "=" and exact.op != "number" and not cues.is_denied
+        if outcomes[0].verdict != Verdict.REFUTED or not is_claimed or cues.is_rough:
+            return Outcome(SKIPPED, "an approximation")
+        claim = self.claim(relation, Statement("equal", (exact, decimal)), Role.STEP)
+        outcome = Judge(claim, self.context, self.timeout).attempt(self.values([exact], 8) or [])
+        return replace(outcome, reason="the decimal is not correctly rounded")
+
+    def step(self, relation: Relation, role: Role) -> Finding:
+        """Compare a member with the last trusted one, and failing that with its neighbour."""
+        left, right = relation.left, relation.right
+        anchor = self.trusted.get(left, left)
+        if not right.node:
+            self.trusted[right] = anchor
+            return self.finding(relation, SKIPPED, right.error)
+        self.restart(relation)
+        if not anchor.node:
+            return self.finding(relation, SKIPPED, anchor.error)
+        outcome = self.equality(relation, anchor.node, right.node, role)
+        if outcome.verdict != Verdict.PROVED and anchor is not left:
+            if not left.node:
+                return self.finding(relation, SKIPPED, left.error)
+            second = self.equality(relation, left.node, right.node, role)
+            if second.verdict == Verdict.PROVED:
+                outcome, anchor = second, left
+            elif outcome.verdict == Verdict.REFUTED and not outcome.repairs:
+                outcome = Outcome(SKIPPED, "it follows a step that is wrong")
+        if outcome.verdict in (Verdict.REFUTED, Verdict.ILL_FORMED):
+            self.trusted[right] = anchor
+        elif outcome.verdict == SKIPPED and outcome.is_false:
+            self.context.constrain(Statement("equal", (anchor.node, right.node)), relation.text)
+        self.outcomes[relation] = outcome
+        finding = self.reported(relation, outcome, self.expression(anchor), self.expression(right))
+        if anchor is not left and left.node and not finding.reason:
+            return replace(finding, reason=f"compared with line {self.expression(anchor).line}")
+        return finding
+
+    def comparison(self, relation: Relation, is_comment: bool) -> Finding:
+        left, right = relation.left, relation.right
+        if not left.node or not right.node:
+            return self.finding(relation, SKIPPED, left.error or right.error)
+        if relation.sign == "\\approx":
+            outcome = self.rounded(relation, left.node) or Outcome(SKIPPED, "an approximation")
+            return self.reported(relation, outcome, self.expression(left), self.expression(right))
+        statement = comparison(left.node, relation.sign, right.node)
+        sides = statement.args
+        used, _ = self.context.closure(sides)
+        is_between_names = max(map(leaves, sides)) <= 1 and not used and any(map(leaves, sides))
+        if is_comment or is_between_names:
+            outcome = Outcome(DEFINITION if is_comment else SKIPPED, is_false=True)
+        else:
+            outcome = self.judged(self.claim(relation, statement, Role.EQUATION))
+        if outcome.is_false and outcome.verdict != Verdict.REFUTED:
+            self.context.obscure.update(a for a in atoms(*sides) if a.name.is_capital)
+            if is_comment or relation.sign.startswith(("\\prec", "\\succ")):
+                self.context.constrain(statement, relation.text)
+            return self.finding(relation, outcome.verdict, "an inequality that is taken as given")
+        flipped = [f"{left.text} {reversed_sign(relation.sign)} {right.text}"] * bool(
+            outcome.repairs
+        )
+        outcome.repairs = []
+        finding = self.reported(relation, outcome, self.expression(left), self.expression(right))
+        return replace(finding, suggestions=tuple(flipped))
+
+    def reported(self, relation: Relation, outcome: Outcome, *sides: Expression) -> Finding:
+        finding = self.finding(relation, outcome.verdict, outcome.reason)
+        reading = outcome.reading
+        if outcome.verdict == Verdict.ILL_FORMED and not reading:
+            return self._ill_formed(relation, finding, sides)
+        if outcome.verdict == SKIPPED or not reading:
+            return replace(finding, result=outcome.result)
+        suggestions = []
+        for side, new in outcome.repairs:
+            texts = [sides[LEFT].text, sides[RIGHT].text]
+            mark = self.text.transpose_mark(relation.right.side.formula)
+            own = [(sides[i].node, sides[i].quote) for i in (side, 1 - side)]
+            changed = worded(new, reading, own, mark)
+            part = reading.goal.args[side]
+            if part != sides[side].node:  # the mean or the covariance of a Gaussian
+                changed = texts[side].replace(sides[side].quote(part) or texts[side], changed, 1)
+            texts[side] = changed
+            suggestions.append(" = ".join(texts))
+        return replace(
+            finding,
+            reading=as_read(reading.problem.goal),
+            assumptions=tuple(item.text for item in reading.assumed if item.text),
+            suggestions=tuple(suggestions),
+            result=outcome.result,
+        )
+
+    def _ill_formed(
+        self, relation: Relation, finding: Finding, sides: tuple[Expression, ...]
+    ) -> Finding:
+        goal = Statement("equal", tuple(side.node for side in sides))
+        reading, suggestions = "", []
+        with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.timeout):
+            reading = as_read(
+                Reading(goal, self.context, is_bare=True, has_shapes=False).problem.goal
+            )
+        with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.timeout):
+            for side, new in mended(goal, self.context) if relation.sign in ("=", ":=") else ():
+                args = tuple(new if i == side else arg for i, arg in enumerate(goal.args))
+                fixed = fitted(Statement("equal", args), self.context)
+                claim = self.claim(relation, fixed.goal, Role.STEP)
+                is_definition = args[LEFT].is_atom and not self.context.lookup(args[LEFT])
+                if is_definition or self.judged(claim).verdict == Verdict.PROVED:
+                    own = [(expression.node, expression.quote) for expression in sides]
+                    mark = self.text.transpose_mark(relation.right.side.formula)
+                    texts = [expression.text for expression in sides]
+                    texts[side] = worded(fixed.problem.goal.args[side], fixed, own, mark)
+                    suggestions.append(" = ".join(texts))
+                    break
+        reading = reading or " = ".join(side.text for side in sides)
+        return replace(finding, reading=reading, suggestions=tuple(suggestions))
+
+    def revised(self, relations: list[Relation], findings: list[Finding]) -> list[Finding]:
+        """In `x = a = b = c`, if only a differs, blame the line of a and not that of b."""
+        for index in range(len(relations) - 2):
+            first, second, third = relations[index : index + 3]
+            verdicts = [finding.verdict for finding in findings[index : index + 3]]
+            is_chain = first.members is third.members and first.index + 2 == third.index
+            if not is_chain or verdicts != [DEFINITION, Verdict.REFUTED, Verdict.PROVED]:
+                continue
+            outcome, head = self.outcomes[second], first.left.node
+            if self.trusted[third.right] is not third.right or findings[index + 2].reason:
+                continue  # c agrees with a, so b is the odd one
+            assert first.right.node and second.right.node and outcome.reading and head
+            pair = second.right.node, first.right.node
+            swapped = self.equality(second, *pair, Role.STEP)
+            swapped.repairs = [repair for repair in swapped.repairs if repair[0] == RIGHT]
+            if swapped.verdict == Verdict.REFUTED and swapped.repairs:
+                sides = self.expression(first.left), self.expression(first.right)
+                reason = "it differs from the next two expressions, which agree"
+                findings[index] = replace(self.reported(first, swapped, *sides), reason=reason)
+                findings[index + 1] = self.finding(second, DEFINITION, "taken as the right value")
+                if definition := self.context.latest(head):
+                    self.context.definitions[head][-1] = definition._replace(body=pair[0])
+        return findings

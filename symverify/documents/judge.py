@@ -1,0 +1,299 @@
+"""Decides one relation. A counterexample is an alarm only if no reading excuses it."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum
+
+from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
+from ..refute import repair
+from ..result import Result, Verdict
+from ..terms import graph as g
+from ..terms.facts import Fact, Problem
+from ..terms.graph import Term
+from ..verification import decide, is_proved
+from .build import Statement
+from .context import BINDERS, Context
+from .findings import SKIPPED
+from .prose import Cues
+from .readings import (
+    Assumption,
+    Reading,
+    alternatives,
+    circumstances,
+    fitted,
+    lookalikes,
+    natural,
+    variables_of,
+    weaker,
+)
+from .syntax import Node, leaves, node, walk
+
+CONDITION = "not an identity, so taken as an equation that is assumed or to be solved"
+LEFT, RIGHT = 0, 1
+
+
+class Role(Enum):
+    EQUATION = "stands alone, and may well be a condition"
+    STEP = "a step in a chain"
+    AGAIN = "the earlier value of a name, against the new one"
+
+
+@dataclass
+class Claim:
+    statement: Statement
+    role: Role
+    cues: Cues
+    is_display: bool = True
+    is_loose: bool = False
+    is_insisted: bool = False  # a comment says that it is a claim
+
+
+@dataclass
+class Outcome:
+    verdict: str
+    reason: str = ""
+    reading: Reading | None = None
+    result: Result | None = None
+    repairs: list[tuple[int, Term]] = field(default_factory=list)  # which side, and its new form
+    is_false: bool = False  # a counterexample exists, alarm or not
+
+
+class Judge:
+    def __init__(self, claim: Claim, context: Context, timeout: float) -> None:
+        self.claim, self.context, self.goal = claim, context, claim.statement
+        self.deadline = time.monotonic() + timeout
+        self.tried: dict[Problem, Result] = {}
+
+    def run(self) -> Outcome:
+        """Raises ShapeError if sizes clash."""
+        try:
+            with time_limit(self.left() + 1):
+                return self._run()
+        except Unsupported as error:
+            return Outcome(SKIPPED, f"not supported: {error}")
+        except OutOfTime:
+            return Outcome(Verdict.UNKNOWN, "the time limit ran out")
+
+    def left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0)
+
+    def decide(self, reading: Reading, share: float = 0.4) -> Outcome:
+        if reading.problem not in self.tried:
+            self.tried[reading.problem] = decide(reading.problem, timeout=share * self.left())
+        result = self.tried[reading.problem]
+        return Outcome(result.verdict, result.reason, reading, result)
+
+    def attempt(self, assumed: Sequence[Assumption], share: float = 0.4, **how: bool) -> Outcome:
+        try:
+            reading = Reading(self.goal, self.context, assumed, **how)
+        except (ShapeError, Unsupported):
+            return Outcome(SKIPPED)
+        return Outcome(SKIPPED) if reading.builder.collapsed() else self.decide(reading, share)
+
+    def _run(self) -> Outcome:
+        plain = fitted(self.goal, self.context)
+        if collapsed := plain.builder.collapsed():
+            return Outcome(SKIPPED, f"the shapes fit only if {collapsed[0]} is a scalar")
+        first = self.decide(plain, 0.3)
+        if first.verdict == Verdict.PROVED:
+            return first
+        outcomes = []
+        for assumed in self.natural_readings(plain):
+            outcomes.append(self.attempt(assumed))
+            if outcomes[-1].verdict == Verdict.PROVED:
+                return self.minimised(outcomes[-1])
+        outcomes = [outcome for outcome in outcomes if outcome.reading] or [first]
+        undecided = [o for o in outcomes if o.verdict != Verdict.REFUTED]
+        others = self.other_readings(plain)
+        if others and others[-1].verdict == Verdict.PROVED:
+            return self.minimised(others[-1])
+        if operators := [atom for atom in plain.free if atom.op == "operator"]:
+            return Outcome(SKIPPED, f"not supported: the operator {operators[0].name.letter}")
+        if undecided:
+            best = min(undecided, key=lambda outcome: outcome.verdict != Verdict.TESTED)
+            if best.verdict == Verdict.ILL_FORMED:
+                # Hypotheses gathered from all over a text may contradict each other innocently.
+                bare = self.attempt([], is_bare=True, has_shapes=False)
+                return bare if bare.verdict == best.verdict else Outcome(SKIPPED, best.reason)
+            return best
+        outcome = self.accused(outcomes)
+        doubts = [o for o in others if o.verdict in (Verdict.TESTED, Verdict.UNKNOWN)]
+        tested = [o for o in doubts if o.verdict == Verdict.TESTED]
+        if tested or (doubts and outcome.verdict == Verdict.REFUTED):
+            return (tested or doubts)[0]
+        return outcome
+
+    def natural_readings(self, plain: Reading) -> list[list[Assumption]]:
+        assumed = [*plain.assumed, *natural(plain, self.context)]
+        try:
+            reading = Reading(self.goal, self.context, assumed)
+        except (ShapeError, Unsupported):
+            reading, assumed = plain, plain.assumed
+        return [assumed + choice for choice in alternatives(reading, self.context)]
+
+    def other_readings(self, plain: Reading) -> list[Outcome]:
+        """Under what else the text says, and as a general identity. Stops at the first proof."""
+        outcomes = []
+        for extra in circumstances(plain, self.context):
+            try:
+                reading = Reading(self.goal, self.context, [*plain.assumed, *extra])
+            except (ShapeError, Unsupported):
+                continue
+            for assumed in self.natural_readings(reading)[:4]:
+                outcomes.append(self.attempt(assumed, 0.25))
+                if outcomes[-1].verdict == Verdict.PROVED:
+                    return outcomes
+        if plain.definitions:
+            bare = self.attempt([], 0.25, is_bare=True)
+            outcomes += [bare] * (bare.verdict == Verdict.PROVED)
+        return outcomes
+
+    def minimised(self, outcome: Outcome) -> Outcome:
+        """The same proof with the assumptions that it does not need left out."""
+        assert outcome.reading
+        with suppress(OutOfTime):
+            for item in [item for item in outcome.reading.assumed if item.text]:
+                assert outcome.reading
+                rest = [other for other in outcome.reading.assumed if other is not item]
+                for assumed in [rest, *([*rest, less] for less in weaker(item))]:
+                    if (trial := self.attempt(assumed, 0.15)).verdict == Verdict.PROVED:
+                        outcome = trial
+                        break
+        return outcome
+
+    def accused(self, outcomes: list[Outcome]) -> Outcome:
+        """Every natural reading has a counterexample. Is the relation a claim, and ours the fault?"""
+        claim, first = self.claim, outcomes[0]
+        assert first.reading
+        excuse = "" if claim.is_insisted else self.excuse(first.reading)
+        if not excuse:
+            for outcome in outcomes[:4]:
+                with suppress(OutOfTime), time_limit(0.7 * self.left()):
+                    outcome.repairs = self.repairs(outcome)
+                if outcome.repairs:
+                    first = outcome
+                    break
+            else:
+                excuse = "" if claim.is_insisted else self.excuse_without_slip(first.reading)
+        first.is_false = True
+        return Outcome(SKIPPED, excuse, first.reading, is_false=True) if excuse else first
+
+    def excuse(self, reading: Reading) -> str:
+        """Why even a slip-sized difference raises no alarm."""
+        claim, (left, right) = self.claim, reading.problem.goal.args
+        ops = {part.op for side in self.goal.args for part in walk(side)}
+        has_binder = not ops.isdisjoint(BINDERS)
+        if claim.cues.is_denied:
+            return "not an identity, and the text does not seem to claim it"
+        if claim.is_loose or any(part.op == "doubtful" for part in reading.parts()):
+            return "not an identity as read, but the layout leaves the reading in doubt"
+        if claim.role is Role.EQUATION and not has_binder:
+            is_tiny = max(map(leaves, self.goal.args)) <= 2 and not reading.definitions
+            is_plain = not ops & {"tr", "det", "bars", "power", "group", "function", "kron"}
+            is_trivial = is_tiny and (is_plain or min(map(leaves, self.goal.args)) <= 1)
+            if claim.cues.is_assumed or (is_trivial and not claim.cues.is_identity):
+                return CONDITION
+        constant = [side for side in self.goal.args if not leaves(side)]
+        if constant and (g.variables(left) or g.variables(right)):
+            is_worked = reading.definitions or max(map(leaves, self.goal.args)) >= 6
+            if has_binder or claim.cues.is_assumed or not is_worked or constant[0].op == "zero":
+                return CONDITION
+        one_sided = variables_of(left) ^ variables_of(right)
+        for atom in reading.terms:
+            if atom.op == "call" and str(atom) in one_sided and not has_binder:
+                return f"it depends on {atom}, which the text does not define"
+        names = [atom.name for atom in (*reading.free, *reading.definitions) if atom.op == "name"]
+        if (pair := lookalikes(names)) and not one_sided.isdisjoint(map(str, pair)):
+            return f"not an identity unless {pair[0]} and {pair[1]} are the same"
+        for name in names:
+            if name.sup not in ("", "-") and name._replace(sup="") in names and name.is_capital:
+                if not any(atom.name == name for atom in self.context.definitions):
+                    return f"the superscript of {name} may be an operation"
+        return ""
+
+    def excuse_without_slip(self, reading: Reading) -> str:
+        """Why sides that differ by more than a slip raise no alarm."""
+        claim, context = self.claim, self.context
+        left, right = map(variables_of, reading.problem.goal.args)
+        is_derivative = self.goal.args[0].op in BINDERS
+        if claim.role is Role.AGAIN or not (left == right or (is_derivative and right <= left)):
+            return CONDITION
+        if self.goal.kind != "equal" or claim.cues.is_rough or claim.cues.is_assumed:
+            return CONDITION
+        if not left:
+            return ""
+        is_lone = claim.role is Role.EQUATION and not claim.cues.is_identity and not is_derivative
+        if is_lone and (not claim.is_display or len(left) < 2):
+            return CONDITION
+        for atom in (*reading.free, *reading.definitions):
+            is_tied = context.constraints.get(atom) or context.later.get(atom)
+            is_open = atom in reading.free and (is_tied or context.definitions.get(atom))
+            if is_open or atom in context.obscure or atom in context.redefined:
+                return f"not an identity, but it may rest on what the text says of {atom}"
+        return ""
+
+    def repairs(self, outcome: Outcome) -> list[tuple[int, Term]]:
+        assert outcome.reading
+        problem = outcome.reading.problem
+        (kind, sides), hypotheses = problem
+        if kind != "equal":
+            is_reversed = is_proved(Problem(Fact(kind, sides[::-1]), hypotheses))
+            return [(LEFT, sides[RIGHT])] if is_reversed and not self.claim.cues.is_assumed else []
+        if self.claim.role is Role.AGAIN:
+            # Each value in turn is hidden behind a name, so that the other may be mended into it.
+            goals = [(i, Fact(kind, (g.let("", sides[1 - i]), sides[i]))) for i in (RIGHT, LEFT)]
+            found = [
+                (i, fact.args[RIGHT])
+                for i, goal in goals
+                for fact in repair.suggestions(Problem(goal, hypotheses), is_proved)
+                if fact.args[LEFT] is goal.args[LEFT]
+            ]
+        else:
+            facts = repair.suggestions(problem, is_proved)
+            changed = [(int(fact.args[LEFT] is sides[LEFT]), fact) for fact in facts]
+            found = [(i, fact.args[i]) for i, fact in changed]
+        return [(i, new) for i, new in found if self.is_slip(sides[i], new, sides[1 - i], i)]
+
+    def is_slip(self, old: Term, new: Term, other: Term, side: int) -> bool:
+        before, after, across = map(variables_of, (old, new, other))
+        is_derivative = self.goal.args[LEFT].op in BINDERS and before <= across
+        if self.claim.role is not Role.AGAIN and (before == across or is_derivative):
+            return True
+        # With different symbols on its two sides, it may be about something else. An edit that
+        # only removes a symbol, or adds a whole term, would make any two such formulas agree.
+        if not before <= after | across or (before != across and side == LEFT and after != before):
+            return False
+        change = _census(old)
+        change.subtract(_census(new))
+        return sum(map(abs, change.values())) <= 3 and _terms_in(old) == _terms_in(new)
+
+
+def _census(root: Term) -> Counter[str]:
+    """How often each letter and operation is printed, products and signs aside."""
+    counts: dict[Term, Counter[str]] = {}
+    for term in g.walk(root):
+        own = Counter([f"{term.op} {term.data}"] * (term.op not in ("mul", "add", "scalar")))
+        counts[term] = own if term.op == "let" else sum((counts[a] for a in term.args), own)
+    return counts[root]
+
+
+def _terms_in(root: Term) -> int:
+    hidden = {term for term in g.walk(root) if term.op == "let"}
+    return sum(len(term.args) - 1 for term in g.walk(root, skip=hidden) if term.op == "add")
+
+
+def peeled(left: Node, right: Node) -> list[tuple[Node, Node]]:
+    """Equalities that together say that two Gaussians are the same, or else the one given."""
+    if left.op == right.op == "normal" and left.args[:-2] == right.args[:-2]:
+        return list(zip(left.args[-2:], right.args[-2:]))
+    return [(left, right)]
+
+
+def rounding(exact: Node, decimal: Node) -> Statement:
+    """That a decimal is within half a unit of its last digit."""
+    step = decimal.data[1]
+    gap = node("add", exact, node("neg", decimal))
+    return Statement("leq", (node("mul", gap, gap), node("number", data=(step**2 / 4, None))))

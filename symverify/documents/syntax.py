@@ -1,0 +1,112 @@
+"""Expressions as they are written, before shapes are known."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from .tidy import BOLD, WORD
+from .tokens import Token
+
+
+class Name(NamedTuple):
+    letter: str  # or a word
+    font: str = ""
+    accents: tuple[str, ...] = ()
+    sub: str = ""
+    sup: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.font}{{{self.letter}}}" if self.font else self.letter
+        for accent in self.accents:
+            text = f"{accent}{{{text}}}"
+        for mark, script in (("_", self.sub), ("^", self.sup)):
+            text += f"{mark}{{{script}}}" if script else ""
+        return text
+
+    @property
+    def is_capital(self) -> bool:
+        return self.letter.removeprefix("\\var").split()[-1].lstrip("\\")[0].isupper()
+
+    @property
+    def is_bold(self) -> bool:
+        return self.font == BOLD or "\\vec" in self.accents or "\\underline" in self.accents
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One operation. `build.py` gives the meaning of each `op`.
+
+    Names and calls are atoms: they stand for a variable, unless the text defines them.
+    """
+
+    op: str
+    args: tuple["Node", ...] = ()
+    data: Any = None
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
+
+    @property
+    def is_atom(self) -> bool:
+        return self.op in ("name", "call", "operator")
+
+    @property
+    def name(self) -> Name:
+        """Of an atom."""
+        return self.data if self.op == "name" else self.data[0]
+
+    def __str__(self) -> str:
+        """Of an atom."""
+        return str(self.data) if self.op == "name" else f"{self.data[0]}({self.data[1]})"
+
+
+def node(op: str, *args: Node, data: Any = None) -> Node:
+    return Node(op, args, data)
+
+
+def number(value: int | Fraction, step: Fraction | None = None) -> Node:
+    """`step` is the unit of the last digit, if the number is printed as a decimal."""
+    return Node("number", data=(Fraction(value), step))
+
+
+def negated(part: Node) -> Node:
+    return number(-part.data[0], part.data[1]) if part.op == "number" else node("neg", part)
+
+
+ZERO, MINUS_ONE, HALF = node("zero"), number(-1), number(Fraction(1, 2))
+IDENTITY = node("identity")
+
+
+def walk(root: Node, into_atoms: bool = False) -> Iterator[Node]:
+    stack = [root]
+    while stack:
+        yield (part := stack.pop())
+        stack += reversed(part.args) if into_atoms or not part.is_atom else ()
+
+
+def atoms(*roots: Node) -> list[Node]:
+    return list(dict.fromkeys(part for root in roots for part in walk(root) if part.is_atom))
+
+
+def leaves(root: Node) -> int:
+    return sum(part.is_atom for part in walk(root))
+
+
+def rewritten(root: Node, rule: Callable[[Node], Node | None]) -> Node:
+    """Replace the outermost parts for which `rule` has a result."""
+    return rule(root) or replace(root, args=tuple(rewritten(arg, rule) for arg in root.args))
+
+
+def spelled(tokens: Sequence[Token], has_fonts: bool = False) -> str:
+    """Tokens as LaTeX that is the same for every way of typing them."""
+    parts = []
+    for token in tokens:
+        text = {"\\mid": "|", "\\star": "*", "\\;": ""}.get(token.text, token.text)
+        if token.kids or text == "{":
+            text = f"{text.strip('{')}{{{spelled(token.kids, has_fonts)}}}"
+        elif token.font == WORD:
+            text = text.strip()
+        elif token.font and has_fonts:
+            text = f"{token.font}{{{text}}}"
+        parts.append(text + " " * bool(re.fullmatch(r"\\[a-zA-Z]+", text)))
+    return re.sub(r" (?![a-zA-Z])", "", "".join(parts))

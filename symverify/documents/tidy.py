@@ -1,0 +1,377 @@
+"""Tokens as a reader sees them: without decoration, and with one spelling for each sign.
+
+Braces that print nothing are dissolved. What is left nests only in "{" (an argument), "matrix"
+(of "row" tokens, of "{" cells) and accents. Words are tokens in the font WORD.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from .tokens import REFUSAL, NotUnderstood, Token, tokenize
+
+DEEPEST = 40
+WORD, BOLD, ITALIC = "word", "\\mathbf", "\\mathit"
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+GREEK = _commands(
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi "
+    "pi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega ell hbar Gamma Delta Theta "
+    "Lambda Xi Pi Sigma Upsilon Phi Psi Omega varSigma varLambda varPhi varOmega varGamma varPsi"
+)
+ACCENTS = _commands("hat bar tilde vec dot ddot check breve underline acute grave mathring")
+FUNCTIONS = _commands("log exp det tr sin cos tan sinh cosh tanh arctan erf")
+_SPELLINGS = {
+    "\\leq": r"\le \leqslant ≤ ⩽", "\\geq": r"\ge \geqslant ≥ ⩾", "\\neq": r"\ne ≠",
+    "\\preceq": r"\preccurlyeq ⪯ ≼", "\\succeq": r"\succcurlyeq ⪰ ≽", "\\prec": "≺", "\\succ": "≻",
+    "<": r"\lt", ">": r"\gt", "=": "＝", "\\approx": r"\simeq \approxeq \cong ≈", "\\in": "∈",
+    ":=": r"\coloneqq \coloneq \triangleq \defeq \eqdef \doteq \eqqcolon \eqcolon \equiv ≔ ≜",
+    "\\to": r"\rightarrow \longrightarrow \downarrow \searrow \mapsto →", "\\sim": "∼",
+    "\\gets": r"\leftarrow ←", "\\propto": "∝", "\\infty": "∞", "\\nabla": "∇", "\\partial": "∂",
+    "\\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore "
+    r"\Leftarrow \impliedby \leftrightarrow \because ⇒",
+    "-": "− –", "\\cdot": r"\cdotp · ⋅", "\\times": "×", "\\otimes": "⊗", "\\odot": r"\circ ⊙ ∘",
+    "*": r"\ast ∗", "'": r"\prime ′", "\\%": "％", ",": "，", ";": "；", ".": "。", ":": r"\colon",
+    "\\top": r"\intercal \T \trans \transpose \transp \tran ⊤", "\\dagger": r"\dag †",
+    "|": r"\vert", "\\|": r"\Vert \parallel ‖ ∥", "[": r"\lbrack", "]": r"\rbrack",
+    "\\{": r"\lbrace", "\\}": r"\rbrace", "\\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
+    "\\hat": r"\widehat", "\\tilde": r"\widetilde", "\\bar": r"\overline \widebar",
+    "\\vec": r"\overrightarrow", "\\log": r"\ln", "\\tr": r"\Tr \trace", "\\\\": r"\cr \newline",
+    "\\quad": r"\qquad \hfill", "\\;": r"~ \: \enspace \thickspace", "\\dots": r"\ldots \cdots …",
+    "\\mathbf": r"\bm \boldsymbol \pmb \bold \mathbfit \symbf \vb", "\\mathcal": r"\mathscr",
+    "\\mathbb": r"\mathds \mathbbm \Bbb", "\\epsilon": "ϵ", "\\phi": "ϕ", "\\lambda": "λ",
+    "\\Lambda": "Λ",
+}  # fmt: skip
+_ALIASES = {alias: sign for sign, aliases in _SPELLINGS.items() for alias in aliases.split()}
+_ALIASES |= {"\\": "\\;"} | {
+    unicodedata.lookup(f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {name[1:]}"): name
+    for name in GREEK
+    if not name.lower().startswith(("\\var", "\\ell", "\\hbar", "\\lambda"))
+}
+_SHORTHANDS = {
+    "\\R": r"\mathbb{R}", "ℝ": r"\mathbb{R}", "\\Reals": r"\mathbb{R}", "\\E": r"\mathbb{E}",
+    "ᵀ": "^T", "²": "^2", "⁻": "^{-}", "¹": "^1", "½": r"\frac12",
+} | {chr(0x2080 + digit): f"_{digit}" for digit in range(10)}  # fmt: skip
+_SILENT = _commands(
+    ", ! displaystyle textstyle scriptstyle scriptscriptstyle nonumber notag limits nolimits "
+    "thinspace negthinspace small footnotesize scriptsize normalsize large Large tiny qedhere "
+    "allowbreak relax xspace strut mathstrut hline protect displaybreak rm it sf boldmath"
+) | {"", "$", "\\/"}
+_SIZES = re.compile(r"\\(?:m?left|m?right|middle|[bB]igg?[lrm]?)")
+_DROP_ARGUMENT = _commands("label tag phantom hphantom vphantom color textcolor vspace colorbox")
+_TRANSPARENT = _commands(
+    "boxed ensuremath mathop mathrel mathbin mathord mathinner smash mathclap mathllap mathrlap "
+    "lefteqn cancel bcancel xcancel shoveleft shoveright mathnormal"
+)
+_UPRIGHT = _commands("mathrm mathsf mathit mathtt operatorname")
+_TEXT = _commands(
+    "text textrm textit textsf texttt textnormal textup mbox hbox textsc emph textbf intertext "
+    "shortintertext"
+)
+_FONTS = _commands("mathbf mathcal mathbb mathfrak")
+_ARITY = {"^": 1, "_": 1, "\\frac": 2, "\\sqrt": 1, "\\binom": 2}
+_BRACKETS = {"p": ("(", ")"), "b": ("[", "]"), "B": ("[", "]"), "v": ("\\lvert", "\\rvert")}
+_PAIRS = {"\\norm": ("\\lVert", "\\rVert"), "\\abs": ("\\lvert", "\\rvert")}
+_BARE_WORDS = re.compile(
+    r"tr|Tr|det|log|ln|exp|sin|cos|tan|vec|[cC]ov|[vV]ar|min|max|arg|inf|sup|[A-Z]?[a-z]{4,}"
+)
+
+
+def is_letter(token: Token) -> bool:
+    text = token.text
+    is_single = text in GREEK or (len(text) == 1 and text.isalpha())
+    return token.font == ITALIC or (token.font != WORD and is_single)
+
+
+def tidy(tokens: Sequence[Token]) -> list[Token]:
+    for token in tokens:
+        if token.font == REFUSAL:
+            raise NotUnderstood(token.text)
+    tidied = _Tidier(_nest(iter(tokens), "", 0), "", 0).run()
+    for index in reversed(range(len(tidied) - 1)):
+        first, second = tidied[index : index + 2]
+        pair = first.text + second.text
+        if pair in (":=", "=:", "==", "<=", ">=", "\\not=", "!="):
+            sign = {"=:": ":=", "==": "=", "<=": "\\leq", ">=": "\\geq", ":=": ":="}.get(pair)
+            tidied[index : index + 2] = [Token(sign or "\\neq", first.start, second.end)]
+    return tidied
+
+
+def _nest(tokens: Iterator[Token], closer: str, depth: int) -> list[Token]:
+    """Groups and environments take what they enclose as their kids; the closer is the last."""
+    if depth > DEEPEST:
+        raise NotUnderstood(f"nesting over {DEEPEST} deep")
+    nested = []
+    for token in tokens:
+        text = token.text
+        if text == "{" or text.startswith("\\begin{"):
+            inner = "}" if text == "{" else text.replace("begin", "end", 1)
+            *kids, last = _nest(tokens, inner, depth + 1)
+            token = Token(text, token.start, max(token.end, last.end), tuple(kids))
+        elif text == closer:
+            return [*nested, token]
+        elif text == "}" or text.startswith("\\end{"):
+            raise NotUnderstood(f"an unmatched {text}")
+        nested.append(token)
+    if closer:
+        raise NotUnderstood(f"no closing {closer}")
+    return nested
+
+
+def _flat_text(tokens: Sequence[Token]) -> str:
+    return "".join(_flat_text(token.kids) if token.text == "{" else token.text for token in tokens)
+
+
+class _Tidier:
+    def __init__(self, tokens: Sequence[Token], font: str, depth: int) -> None:
+        if depth > DEEPEST:
+            raise NotUnderstood(f"nesting over {DEEPEST} deep")
+        self.stack, self.font, self.depth = list(reversed(tokens)), font, depth
+        self.out: list[Token] = []
+        self.blanks: list[int] = []  # where each `\left.` stood
+
+    def run(self) -> list[Token]:
+        while self.stack:
+            self.step(self.stack.pop())
+        return self.out
+
+    def inner(self, tokens: Sequence[Token], font: str | None = None) -> list[Token]:
+        return _Tidier(tokens, self.font if font is None else font, self.depth + 1).run()
+
+    def peek(self) -> str:
+        while self.stack and self.stack[-1].text.isspace():
+            self.stack.pop()
+        return self.stack[-1].text if self.stack else ""
+
+    def argument(self, levels: int = DEEPEST) -> Token:
+        """The next group or character, as a group. `x^\\mathrm{T}` takes the command's own too."""
+        text = self.peek()
+        if not text or not levels:
+            raise NotUnderstood("a command without its argument")
+        token = self.stack.pop()
+        if text == "{":
+            return token
+        if text.isalpha() and text[1:]:
+            self.stack.append(Token(text[1:], min(token.start + 1, token.end), token.end))
+            token = Token(text[0], token.start, token.start + 1)
+        kids = [token]
+        command = _ALIASES.get(text, text)
+        if any(command in group for group in (_FONTS, _UPRIGHT, _TEXT, ACCENTS)):
+            kids.append(self.argument(levels - 1))
+        elif command == "\\frac":
+            kids += [self.argument(levels - 1), self.argument(levels - 1)]
+        return Token("{", token.start, kids[-1].end, tuple(kids))
+
+    def group(self, font: str | None = None) -> Token:
+        argument = self.argument()
+        return argument._replace(kids=tuple(self.inner(argument.kids, font)))
+
+    def splice(self, tokens: list[Token], start: int, end: int) -> None:
+        """Add what a command enclosed, stretched over the command so that it can be quoted."""
+        if tokens:
+            tokens[0] = tokens[0]._replace(start=min(start, tokens[0].start))
+            tokens[-1] = tokens[-1]._replace(end=max(end, tokens[-1].end))
+        self.out += tokens
+
+    def skip_option(self) -> None:
+        if self.stack and self.stack[-1].text == "[":
+            option = _flat_text(self.stack[:-12:-1])
+            if re.match(r"\[[-\d. ]+(pt|em|ex|mm|cm|in)\]|\[(rgb|RGB|HTML|[tbclr])\]", option):
+                while self.stack.pop().text != "]":
+                    pass
+
+    def step(self, token: Token) -> None:
+        text = token.text.strip()
+        text = _ALIASES.get(text, text)
+        token = token._replace(text=text)
+        if text in _SILENT:
+            return
+        if text in _SHORTHANDS:
+            spelled = [Token(t.text, token.start, token.end) for t in tokenize(_SHORTHANDS[text])]
+            if text == "⁻" and self.peek() == "¹":
+                spelled.insert(-1, self.stack.pop()._replace(text="1"))
+            self.stack += reversed(_nest(iter(spelled), "", 0))
+        elif text == "{":
+            self.braces(token)
+        elif text.startswith("\\begin{"):
+            self.environment(token, text[7:-1].rstrip("*"))
+        elif text.isalpha() and text[1:]:
+            self.letters(token)
+        elif text[0] == "\\" or text in _ARITY:
+            self.command(token, text)
+        else:
+            self.out.append(token._replace(font=self.font if text.isalnum() else ""))
+
+    def letters(self, token: Token) -> None:
+        text = token.text
+        if _BARE_WORDS.fullmatch(text) or (
+            len(text) == 3 and text.islower() and self.peek() == "("
+        ):
+            self.out.append(token._replace(font=WORD))
+            return
+        is_written = token.end - token.start == len(text)
+        for index, letter in enumerate(text):
+            start = token.start + index * is_written
+            self.out.append(
+                Token(letter, start, start + 1 if is_written else token.end, (), self.font)
+            )
+
+    def braces(self, token: Token) -> None:
+        texts = [kid.text for kid in token.kids]
+        first = next((text for text in texts if not text.isspace()), "")
+        if "\\over" in texts:
+            cut = texts.index("\\over")
+            parts = [
+                token._replace(kids=kids) for kids in (token.kids[cut + 1 :], token.kids[:cut])
+            ]
+            self.stack += [*parts, Token("\\frac", token.start, token.end)]
+        elif first in ("\\rm", "\\sf"):
+            self.words(token, token._replace(kids=token.kids[texts.index(first) + 1 :]), False)
+        else:
+            kids = self.inner(token.kids)
+            if self.out and self.out[-1].text in FUNCTIONS and kids:
+                self.out.append(token._replace(kids=tuple(kids)))
+            else:
+                self.splice(kids, token.start, token.end)
+
+    def words(self, token: Token, argument: Token, is_text: bool) -> None:
+        text = re.sub(r"\\[,;! ]|~", " ", _flat_text(argument.kids))
+        is_name = token.text in (ITALIC, "\\texttt") and re.fullmatch(r"[^\s{}\\]{2,}", text)
+        if is_name and "\\" + text.lower() not in FUNCTIONS:
+            self.out.append(Token(text, token.start, argument.end, (), ITALIC))
+        elif (token.text, text) == ("\\operatorname", "\\Gamma"):
+            self.out.append(Token("gamma", token.start, argument.end, (), WORD))
+        elif len(text.strip()) > 1 and (is_text or re.fullmatch(r"[a-zA-Z ]+", text)):
+            self.out.append(Token(text, token.start, argument.end, (), WORD))
+        elif is_text and not text.strip():
+            self.out.append(Token("\\;", token.start, argument.end))
+        else:
+            self.splice(self.inner(argument.kids), token.start, argument.end)
+
+    def command(self, token: Token, text: str) -> None:
+        if _SIZES.fullmatch(text):
+            self.delimiter(token, text)
+        elif text in ("\\bf", "\\cal"):
+            self.font = BOLD if text == "\\bf" else "\\mathcal"
+        elif text in _DROP_ARGUMENT or text == "\\hspace":
+            self.stack = self.stack[:-1] if self.peek() == "*" else self.stack
+            self.skip_option()
+            self.argument()
+            self.out += [token._replace(text="\\;")] if text == "\\hspace" else []
+        elif text in ("\\mkern", "\\kern", "\\mskip"):
+            while self.peek() and not self.stack.pop().text.isalpha():
+                pass
+        elif text in _TRANSPARENT or text in _FONTS or text in ("\\underbrace", "\\overbrace"):
+            group = self.group(text if text in _FONTS else None)
+            self.splice(list(group.kids), token.start, group.end)
+            if text.endswith("brace") and self.peek() in ("_", "^"):
+                self.stack.pop()
+                self.argument()
+        elif text in ("\\overset", "\\stackrel", "\\underset"):
+            self.stacked(token, self.argument(), self.group())
+        elif text in _TEXT or text in _UPRIGHT:
+            self.stack = self.stack[:-1] if self.peek() == "*" else self.stack
+            argument = self.argument()
+            if text == "\\textbf" and len(_flat_text(argument.kids)) == 1:
+                self.splice(self.inner(argument.kids, BOLD), token.start, argument.end)
+            elif text.endswith("intertext"):
+                self.out += [Token("\\\\"), Token(" " + _flat_text(argument.kids), font=WORD)]
+            else:
+                self.words(token, argument, text in _TEXT)
+        elif text in ACCENTS:
+            group = self.group()
+            self.out.append(Token(text, token.start, group.end, group.kids))
+        elif text in _PAIRS:
+            group = self.group()
+            left, right = (Token(bar, token.start, group.end) for bar in _PAIRS[text])
+            self.out += [left, *group.kids, right]
+        elif text in _ARITY and not (text == "\\sqrt" and self.peek() == "["):
+            font = "" if text in "^_" else None
+            self.out += [token, *(self.group(font) for _ in range(_ARITY[text]))]
+        else:
+            self.out.append(token._replace(font=self.font if text in GREEK else ""))
+            if text == "\\\\":
+                self.skip_option()
+
+    def stacked(self, token: Token, note: Token, base: Token) -> None:
+        kids, remark = list(base.kids), _flat_text(note.kids)
+        if [kid.text for kid in kids] == ["="]:
+            is_defining = re.search(r"def|Delta|triangle|!", remark)
+            kids = [kids[0]._replace(text=":=" if is_defining else "=")]
+        elif len(kids) == 1 and is_letter(kids[0]):
+            kids.insert(0, token)  # an accent of the author's own
+        self.splice(kids, token.start, base.end)
+
+    def delimiter(self, token: Token, size: str) -> None:
+        text = self.peek()
+        text = _ALIASES.get(text, text)
+        if text and text != "{":
+            end = self.stack.pop().end
+            side = "l" if size.endswith(("left", "l")) else "r" if size[-1] in "tr" else ""
+            if text in ("|", "\\|") and (side or size.endswith(("middle", "m"))):
+                text = f"\\{side}{'v' if text == '|' else 'V'}ert" if side else "\\mid"
+            elif text in "<>":
+                text = "\\langle" if text == "<" else "\\rangle"
+            if text == "." and side == "l":
+                self.blanks.append(len(self.out))
+            elif text == "\\rvert" and self.blanks and self._is_evaluation():
+                start = self.blanks.pop()
+                self.out[start:] = [Token("at", token.start, end, tuple(self.out[start:]))]
+            elif text != ".":
+                self.out.append(Token(text, token.start, end))
+
+    def _is_evaluation(self) -> bool:
+        """Whether a subscript such as x = a follows."""
+        return self.peek() == "_" and "=" in _flat_text(self.stack[-2:-1])
+
+    def environment(self, token: Token, name: str) -> None:
+        body = _Tidier(token.kids, self.font, self.depth + 1)
+        body.skip_option()
+        if name in ("array", "alignat", "alignedat", "IEEEeqnarray", "subarray"):
+            body.argument()
+        kids = body.run()
+        is_enclosed = bool(self.out) and self.out[-1].text in ("(", "[", "\\lvert")
+        if name.endswith("matrix") or (name == "array" and is_enclosed):
+            rows = [row for row in split(kids, ("\\\\",)) if row]
+            cells = [[Token("{", kids=tuple(cell)) for cell in split(row, ("&",))] for row in rows]
+            grid = tuple(Token("row", kids=tuple(row)) for row in cells)
+            matrix = Token("matrix", token.start, token.end, grid)
+            if name[0] == "V":
+                raise NotUnderstood("the norm of a matrix")
+            left, right = (token._replace(text=text) for text in _BRACKETS.get(name[0], "()"))
+            self.out += [left._replace(kids=()), matrix, right._replace(kids=())]
+        elif name.endswith("cases"):
+            self.out.append(Token("a definition by cases", token.start, token.end))
+        else:
+            self.out += kids
+
+
+def split(tokens: Sequence[Token], separators: Sequence[str]) -> list[list[Token]]:
+    """Cut at the separators that stand outside brackets."""
+    parts: list[list[Token]] = [[]]
+    for token, depth in zip(tokens, depths(tokens)):
+        if token.text in separators and not depth:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+CLOSERS = {
+    "(": ")", "[": "]", "\\{": "\\}", "\\langle": "\\rangle", "\\lvert": "\\rvert",
+    "\\lVert": "\\rVert",
+}  # fmt: skip
+_CLOSING = frozenset(CLOSERS.values())
+
+
+def depths(tokens: Sequence[Token]) -> Iterator[int]:
+    """The number of brackets around each token, a bracket counting as inside itself."""
+    depth = 0
+    for token in tokens:
+        depth += token.text in CLOSERS
+        yield depth
+        depth -= depth > 0 and token.text in _CLOSING
