@@ -16,6 +16,7 @@ from ..terms.reals import REALS, is_matrix
 from ..terms.residues import RESIDUES
 
 Sizes = Mapping[str, int]
+SYMMETRIC = {"symmetric", "psd", "spd"}
 LARGE = 150  # subterms: from here on, exact values are apt to be too long to be quick
 
 
@@ -47,7 +48,8 @@ class Meter(Evaluator):
         if term.op == "limit":
             side = max((max(self.domain.shape(v, self.point.sizes)) for v in self.domain.variables),
                        default=1)  # fmt: skip
-            self.domain.work += len(g.walk(term)) * (5 + side**3)
+            is_rational = self.domain.ops.isdisjoint(("function", "sqrtm"))
+            self.domain.work += len(g.walk(term)) * (5 + side**3) * (1 if is_rational else 5)
         return super()._calculus(term)
 
 
@@ -105,6 +107,15 @@ class Domain:
 
     def shape(self, term: Term, sizes: Sizes) -> tuple[int, int]:
         return term.rows.at(sizes), term.cols.at(sizes)
+
+    def free_entries(self, variable: Term, sizes: Sizes) -> list[set[tuple[int, int]]]:
+        """The groups of entries that can change together and keep it symmetric or diagonal."""
+        (rows, cols), traits = self.shape(variable, sizes), self.traits[variable]
+        if "diagonal" in traits:
+            return [{(i, i)} for i in range(rows)]
+        if traits & SYMMETRIC:
+            return [{(i, j), (j, i)} for i in range(rows) for j in range(i, cols)]
+        return [{(i, j)} for i in range(rows) for j in range(cols)]
 
     def evaluator(
         self, point: Point, numbers: Arithmetic = REALS, bits: int = PRECISIONS[0]

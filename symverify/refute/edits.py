@@ -15,6 +15,7 @@ COSTS = {
     "inverse": 1.0, "transpose": 1.0, "sign": 1.0, "order": 1.1, "factor": 1.1, "operation": 1.2,
     "number": 1.3, "letter": 1.3, "drop": 1.4, "insert": 1.5, "part": 1.7, "complement": 1.9,
 }  # fmt: skip
+DERIVATIVES = ("grad", "hessian", "derivative")
 Edits = Iterator[tuple[str, Term]]
 _HALVES = [g.number(2), g.HALF]
 _OTHER_FACTORS = [g.number(Fraction(x)) for x in ("4", "1/4", "-2", "-1/2", "3", "1/3")]
@@ -68,8 +69,8 @@ class Editor:
     to the sign of a factor, is left to it.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, other_side: Term) -> None:
+        self.problem, self.other_side = problem, other_side
         terms = g.walk(*problem.terms)
         self.letters = [term for term in terms if term.op == "variable"]
         names = {name for x in self.letters for side in x.shape or () for name in side.names}
@@ -169,7 +170,8 @@ class Editor:
                 yield from (("insert", x * term) for x in multipliers)
         if term.op == "mul" and term.args[0].op == "number":
             c, rest = term.args[0], term.args[1:]
-            others = [_ONE, -_ONE, c + _ONE, c - _ONE, c * c, inverted(c) if c.data else c]
+            others = [c + _ONE, c - _ONE, c * c, inverted(c) if c.data else c]
+            others += [y for x in (_ONE, *_HALVES, *_OTHER_FACTORS[:2]) for y in (x, -x)]
             yield from (("number", g.mul(x, *rest)) for x in others if not g.is_zero(x))
         if not term.shape and term.op in ("variable", "number", "mul"):
             yield from (("operation", g.power(term, n)) for n in self.sizes)
@@ -191,7 +193,7 @@ class Editor:
         if parent != "mul":
             yield from self._inserted(term, "insert", self._squares(self._atoms))
             if term.op == "add" or not term.shape:
-                yield from self._added(term, "insert", self._atoms + [g.unit(term)])
+                yield from self._added(term, "insert", [*self._atoms, g.unit(term)])
 
     def _unmerged(self, term: Term) -> Iterator[Term]:
         """A slip that makes two things alike leaves X² or 2X, once SymPy has merged them."""
@@ -277,7 +279,7 @@ class Editor:
         """Subterms, stretches of products and parts of sums, with their transposes."""
         roots = list(self.problem.terms)
         for term in g.walk(*roots):
-            if term.op in ("grad", "hessian", "derivative", "expectation"):
+            if term.op in (*DERIVATIVES, "expectation"):
                 roots.append(g.substitute(term.args[0], {term.args[1]: term.args[2]}))
         found = g.walk(*roots)[-_MOST_PARTS:]
         for term in list(found):
@@ -285,8 +287,9 @@ class Editor:
             found += [g.mul(*row[i:j]) for i, j in _runs(len(row))]
             for chosen in _subsets(term.args) if term.op == "add" else ():
                 found.append(g.add(*itertools.compress(term.args, chosen)))
-        unbound = loose(*found)
-        found = [x for x in dict.fromkeys(found) if x not in unbound][:_MOST_PARTS]
+        binders = {term for term in g.walk(self.other_side) if term.op in g.BINDERS}
+        barred = loose(*found) | g.dependents(binders, *found)
+        found = [x for x in dict.fromkeys(found) if x not in barred][:_MOST_PARTS]
         return list(dict.fromkeys(found + [x.T for x in found]))
 
 

@@ -8,7 +8,7 @@ from functools import reduce
 from operator import add, mul
 from random import Random
 
-from flint import fmpq, fmpq_mat, fmpq_poly
+from flint import fmpq_mat, fmpq_poly
 
 from ..errors import check_time
 from ..terms import graph as g
@@ -171,17 +171,8 @@ def _directions(domain: Domain, variable: Term, point: Point) -> list[Value]:
         raise Undecided
     return [
         shaped(variable, with_entry(fmpq_mat(rows, cols), spots, 1))
-        for spots in free_entries(domain.traits[variable], rows, cols)
+        for spots in domain.free_entries(variable, point.sizes)
     ]
-
-
-def free_entries(traits: set[str], rows: int, cols: int) -> list[set[tuple[int, int]]]:
-    """The groups of entries that can change together and keep a matrix symmetric or diagonal."""
-    if "diagonal" in traits:
-        return [{(i, i)} for i in range(rows)]
-    if traits & {"symmetric", "psd", "spd"}:
-        return [{(i, j), (j, i)} for i in range(rows) for j in range(i, cols)]
-    return [{(i, j)} for i in range(rows) for j in range(cols)]
 
 
 def with_entry(matrix: fmpq_mat, spots: set[tuple[int, int]], value: Value) -> fmpq_mat:
@@ -191,17 +182,26 @@ def with_entry(matrix: fmpq_mat, spots: set[tuple[int, int]], value: Value) -> f
     return changed
 
 
-def on_line(term: Term, variable: Term, start: Value, step: Value, at: Evaluator) -> list[Ratio]:
-    """The entries of a term as rational functions of h, when the variable is start + h·step."""
-    found = entries(along(term, {variable: GERMS.lift(start) + GERMS.lift(step) * H}, at))
+def on_line(term: Term, starts: Values, steps: Values, at: Evaluator) -> list[Ratio]:
+    """The entries of a term as rational functions of h, when variables are start + h·step."""
+    path = {x: GERMS.lift(start) for x, start in starts.items()}
+    path.update({x: path[x] + GERMS.lift(step) * H for x, step in steps.items()})
+    found = entries(along(term, path, at))
     if not all(isinstance(x, Ratio) for x in found):
         raise Undecided
     return found
 
 
-def rational_roots(functions: list[Ratio]) -> list[fmpq]:
+def common_factors(functions: list[Ratio]) -> list[tuple[fmpq_poly, int]]:
+    """The irreducible polynomials that divide every numerator, with their multiplicities."""
     common = reduce(fmpq_poly.gcd, (x.top for x in functions))
-    return sorted(root for root, _ in common.roots()) if common.degree() > 0 else []
+    return common.factor()[1] if 0 < common.degree() < 40 else []
+
+
+def companion(p: fmpq_poly) -> fmpq_mat:
+    """A matrix at which the polynomial vanishes."""
+    n = p.degree()
+    return table(n, n, lambda i, j: -p[i] / p[n] if j == n - 1 else int(i == j + 1))
 
 
 def block_diagonal(blocks: list[fmpq_mat], n: int) -> fmpq_mat:

@@ -13,7 +13,7 @@ from ..terms.reals import REALS, precision
 from ..terms.residues import RESIDUES
 from ..terms.structure import Structure
 from .domain import Finding, Sizes, is_met
-from .edits import Editor
+from .edits import DERIVATIVES, Editor
 from .search import Search
 from .variants import FAILURES, Edit, Variants
 
@@ -59,10 +59,9 @@ class _Judge:
 class _Repair:
     def __init__(self, problem: Problem, judge: _Judge, found: dict[Fact, float]) -> None:
         self.problem, self.judge, self.found = problem, judge, found
-        self.editor = Editor(problem)
         self.evaluators = _evaluators(problem)
         # Forms ignore the order of a sum and the place of a transpose.
-        self.form = Structure(problem.hypotheses)._form
+        self.form = Structure(problem.hypotheses).form
         self.forms: set[tuple[int, Term]] = set()
         self.mended: list[list[tuple[float, set[Term]]]] = [[], []]  # costs and letters, by side
 
@@ -85,7 +84,8 @@ class _Repair:
         advance(left, [LEFT, RIGHT], 5)
 
     def _stages(self, side: int) -> Iterator[None]:
-        sides, editor = self.problem.goal.args, self.editor
+        sides = self.problem.goal.args
+        editor = Editor(self.problem, sides[1 - side])
         with precision(PRECISIONS[0]):
             variants = Variants(sides[side], sides[1 - side], self.evaluators)
         variants.enters_binders = not self.mended[RIGHT]
@@ -109,8 +109,9 @@ class _Repair:
         for edit in sorted(edits, key=lambda edit: edit.cost)[:100]:
             with suppress(*FAILURES):
                 new = variants.built(edit)
-                if new is other or (edit.kind == "part" and self.form(new) is self.form(other)):
-                    continue  # to copy the other side is no repair
+                is_copy = "part" in edit.kinds and self.form(new) is self.form(other)
+                if new is other or is_copy or self._is_contrived(new, variants.side, other):
+                    continue
                 if (penalty := self._penalty(new, other)) is not None:
                     growth = _length(new) - _length(variants.side)
                     ranked.append((edit.cost + penalty + 0.01 * max(growth, -growth / 4), new))
@@ -127,6 +128,21 @@ class _Repair:
                 if self.judge.accepts(Problem(goal, self.problem.hypotheses)):
                     self.found[goal] = cost + LEFT_PENALTY * (side == LEFT)
                     mended.append((cost, letters))
+
+    def _is_contrived(self, new: Term, old: Term, other: Term) -> bool:
+        """Whether the edit cancels a part, brings in the other side or moves a derivative."""
+        at = self.evaluators[0]
+        for term in g.walk(new, skip=set(g.walk(old))):
+            if term is other and _length(other) > 2:
+                return True
+            if term.op in DERIVATIVES and term.args[2].data != term.args[1].data[0]:
+                return True
+            if term.op in ("add", "mul") and term is not new:
+                for trivial in [g.zero(term.shape)] + [g.unit(term)] * term.is_square:
+                    with suppress(*FAILURES):
+                        if at.holds(Fact("equal", (term, trivial))) is not False:
+                            return True
+        return False
 
     def _penalty(self, new: Term, other: Term) -> float | None:
         """None if the sides still differ; a penalty if the new one is defined less widely."""

@@ -1,6 +1,7 @@
 """Points that meet the hypotheses: drawn variable by variable, then moved onto each constraint."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache, partial
 from random import Random
 
@@ -11,10 +12,11 @@ from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
 from ..terms.evaluate import Evaluator, Point
 from ..terms.facts import Fact
 from ..terms.graph import Term
-from ..terms.reals import eye, rational
+from ..terms.reals import entries, eye, rational
+from ..terms.sizes import ONE
 from . import draws
 from . import equations as eq
-from .domain import Domain, Sizes, is_met
+from .domain import SYMMETRIC, Domain, Sizes, is_met
 from .equations import Values
 
 TRIES = 10  # moves for one constraint
@@ -82,37 +84,36 @@ class _Attempt:
         self.met.append(item)
         if is_met(item, self.at):
             return True
+        random = self.random
         free = [x for x in self.sampler.variables_of(item) if x not in self.frozen]
-        moves: dict[str, Callable[[Fact, list[Term]], Values]] = {
-            "redraw": self.redraw, "isolate": self.isolate, "linear": self.linear,
-        }  # fmt: skip
+        moves = ["redraw", "isolate", "linear"]
         if item.kind == "equal":
-            moves |= {"line": self.line, "spectrum": self.spectrum}
-            if any(map(_gram_factor, item.args)):
-                moves["factor"] = self.factor
+            moves += ["linear", "descend"] + ["factor"] * any(map(_gram_factor, item.args))
+            moves += ["line"] * (item.args[0].rows is ONE or len(free) == 1)
+            moves += ["spectrum"] * (len(free) == 1 or len(self.met) > 1)
         successes = self.sampler.successes.setdefault(item, [])
-        first = ["factor"] * ("factor" in moves) or ["isolate"]
+        first = ["factor" if "factor" in moves else "isolate"]
         for i in range(TRIES if free else 0):
-            name = self.random.choice([*moves, *successes[-8:]] if i or successes else first)
-            try:
-                if self.accept(moves[name](item, free)):
-                    successes += [name] * (name != "redraw")
+            name = random.choice(moves + successes[-12:] if i or successes else first)
+            with suppress(Undefined, Undecided, Diverges):
+                if i % 2 and len(free) > 1:  # the other variables may be what stands in the way
+                    self.accept(self.redraw(item, free), self.met[:-1])
+                if self.accept(getattr(self, name)(item, free), self.met[::-1]):
+                    successes += [name] * (name not in ("redraw", "descend"))
                     return True
-            except (Undefined, Undecided, Diverges):
-                continue
-        return False
+        return is_met(item, self.at)
 
     def moved(self, change: Values) -> Evaluator:
         return self.domain.evaluator(Point(self.sizes, {**self.at.point.values, **change}))
 
-    def accept(self, change: Values) -> bool:
+    def accept(self, change: Values, facts: list[Fact]) -> bool:
         if not change:
             return False
         at = self.moved(change)
         traits = (
             Fact(kind, (x,)) for x in change for kind in sorted(self.domain.traits[x] - {"square"})
         )
-        if all(is_met(item, at) for item in (self.met[-1], *traits, *self.met[:-1])):
+        if all(is_met(item, at) for item in (*facts[:1], *traits, *facts[1:])):
             self.at = at
             return True
         return False
@@ -129,8 +130,8 @@ class _Attempt:
         return self.sampler.value(item.args[0], {kind}, self.sizes, style)
 
     def redraw(self, item: Fact, free: list[Term]) -> Values:
-        if item.kind != "equal" and self.random.random() < 0.6:
-            scale = self.random.choice(draws.SCALES) ** 2
+        if self.random.random() < 0.5:
+            scale = self.random.choice(draws.SCALES[:5]) ** 2
             return {x: self.at.point.values[x] * scale for x in self.some(free)}
         return self.sampler.values(self.some(free), self.sizes, "mixed")
 
@@ -197,26 +198,36 @@ class _Attempt:
                            self.moved({q: isometry}))  # fmt: skip
 
     def line(self, item: Fact, free: list[Term]) -> Values:
-        """Move one variable along a line, to a rational root of the equation."""
-        x = self.random.choice(free)
-        start, traits = self.at.point.values[x], self.domain.traits[x] - {"square"}
-        if max(self.domain.shape(x, self.sizes)) > 4:
-            return {}
-        # From a point on a quadric, any line meets it again at a rational point.
-        for style in (self.random.choice(["unit", "unit", "identity"]), "generic"):
-            linear = traits & {"diagonal"} | ({"symmetric"} if traits & _SYMMETRIC else set())
-            step = self.sampler.value(x, linear, self.sizes, style)
-            if style != "generic" and self.random.random() < 0.3:
-                start *= 0
-            roots = self._roots(item, x, start, step)
+        """Move along a line in one variable, to a rational root of the equation; then in all.
+
+        From a point on a quadric, any line meets it again at a rational point.
+        """
+        random = self.random
+        found = {x: self.at.point.values[x] for x in free}
+        if random.random() < 0.3:
+            found = {x: value * 0 for x, value in found.items()}
+        first = [random.choice(free)], random.choice(["unit", "unit", "identity"])
+        for moving, style in (first, (free, "generic")):
+            steps = {x: self._direction(x, style) for x in moving}
+            factors = self._factors(item, found, steps)
+            roots = [-p[0] / p[1] for p, _ in factors if p.degree() == 1]
             if not roots:
                 return {}
-            start += step * self.random.choice([root for root in roots if root] or roots)
-        return {x: start}
+            root = random.choice([root for root in roots if root] or roots)
+            found.update({x: found[x] + step * root for x, step in steps.items()})
+        return found
 
-    def _roots(self, item: Fact, x: Term, start: Value, step: Value) -> list[Value]:
-        self.domain.work += 30 + 6 * max(self.domain.shape(x, self.sizes)) ** 3
-        return eq.rational_roots(eq.on_line(item.subject, x, start, step, self.at))
+    def _direction(self, x: Term, style: str) -> Value:
+        traits = self.domain.traits[x]
+        linear = traits & {"diagonal"} | ({"symmetric"} if traits & SYMMETRIC else set())
+        return self.sampler.value(x, linear, self.sizes, style)
+
+    def _factors(self, item: Fact, starts: Values, steps: Values) -> list[Value]:
+        side = max(max(self.domain.shape(x, self.sizes)) for x in steps)
+        if side > 6:
+            raise Undecided
+        self.domain.work += 30 + 6 * side**3
+        return eq.common_factors(eq.on_line(item.subject, starts, steps, self.at))
 
     def spectrum(self, item: Fact, free: list[Term]) -> Values:
         """A polynomial equation in one matrix holds for whatever is similar to small solutions."""
@@ -224,24 +235,37 @@ class _Attempt:
         if not x.shape or not x.is_square:
             return {}
         n, traits = x.rows.at(self.sizes), self.domain.traits[x]
-        roots = self._roots(item, x, eye(n) * 0, eye(n)) if n < 5 else []
-        blocks = [fmpq_mat([[root]]) for root in roots or random.sample([0, 1, 0, 1, -1], 2)]
-        if len(roots) < 2 or random.random() < 0.2:
-            blocks = [fmpq_mat(random.choice(_COMPANIONS))] * 2 + blocks * bool(roots)
+        factors = self._factors(item, {x: eye(n) * 0}, {x: eye(n)}) if n < 7 else []
+        blocks = [eq.companion(p**k) for p, most in factors for k in range(1, most + 1)]
+        blocks = blocks or [fmpq_mat([[root]]) for root in random.sample([0, 1, 0, 1, -1], 2)]
         core = eq.block_diagonal(random.choices(blocks, k=n), n)
         if "diagonal" in traits or self.style in ("small", "diagonal"):
             return {x: core}
-        is_orthogonal = bool(traits & {"orthogonal", *_SYMMETRIC}) or random.random() < 0.3
+        is_orthogonal = bool(traits & {"orthogonal", *SYMMETRIC}) or random.random() < 0.3
         basis = self.basis(n, is_orthogonal)
         return {x: basis * core * basis.inv()}
 
+    def descend(self, item: Fact, free: list[Term]) -> Values:
+        """Try small whole numbers entry by entry, keeping those that leave no larger a residual."""
+        places = [(x, spots) for x in free for spots in self.domain.free_entries(x, self.sizes)]
+        if len(places) > 9:
+            return {}
 
-_SYMMETRIC = {"symmetric", "psd", "spd"}
-# Nilpotent of index 2 and 3, a shear, and of order 4, 3 and 6.
-_COMPANIONS = [
-    [[0, 1], [0, 0]], [[0, 1, 0], [0, 0, 1], [0, 0, 0]], [[1, 1], [0, 1]],
-    [[0, -1], [1, 0]], [[0, -1], [1, -1]], [[0, -1], [1, 1]],
-]  # fmt: skip
+        def residual(values: Values) -> Value:
+            found = eq.exact(self.moved(values).value(item.subject))
+            return sum(map(abs, entries(found)))
+
+        best = self.sampler.values(free, self.sizes, "small")
+        least = residual(best)
+        for x, spots in self.random.choices(places, k=5 * len(places)):
+            if not least:
+                break
+            new = eq.with_entry(eq.as_grid(best[x]), spots, self.random.choice((-1, 0, 1, 1, 2)))
+            trial = {**best, x: eq.shaped(x, new)}
+            with suppress(Undefined):
+                if trial[x] != best[x] and (found := residual(trial)) <= least:
+                    best, least = trial, found
+        return best
 
 
 def _has_block(term: Term) -> bool:

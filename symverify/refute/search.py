@@ -16,10 +16,12 @@ from ..terms.facts import Problem
 from ..terms.reals import is_exact, is_matrix
 from .domain import LARGE, Domain, Finding, Sizes
 from .draws import STYLES
+from .extremes import descent, edges
 from .sampling import Sampler
 from .shrinking import Shrinker
 
 HUNT = 40_000  # units of `Domain.work`
+ENOUGH_TRIALS = 150
 FOR_AN_INSTANCE = 150_000
 
 
@@ -34,6 +36,7 @@ class Search:
         self.counterexample: Point | None = None
         self.trials = 0  # points at which the claim was evaluated and not broken
         self._points = self._hunt()
+        self._has_hunted = False
 
     def quick(self) -> None:
         """One trial at generic values and distinct sizes, where most false claims fail."""
@@ -46,8 +49,10 @@ class Search:
 
     def thorough(self) -> None:
         self.find_instance()
-        if self.instance:
-            self.hunt(max(HUNT, 12 * len(self.domain.terms)))
+        for _ in range(4):  # hard hypotheses make trials dear
+            if self.instance and not self._has_hunted:
+                self.hunt(max(HUNT, 12 * len(self.domain.terms)))
+                self._has_hunted = self.trials > ENOUGH_TRIALS or len(self.domain.terms) > LARGE
 
     def hunt(self, work: int) -> None:
         """Go on from where the last call stopped."""
@@ -94,6 +99,9 @@ class Search:
     def _hunt(self) -> Iterator[Point | None]:
         domain, sampler, random = self.domain, self.sampler, self.sampler.random
         small = list(islice(domain.ascending_sizes(200), 30))
+        for sizes in small:
+            if not self.instance:
+                yield sampler.point(sizes, "generic")
         for sizes in chain(small[:1], islice(self.generic_sizes(), 2)):
             for style in STYLES:
                 yield sampler.point(sizes, style)
@@ -103,17 +111,30 @@ class Search:
             return
         near = {math.ceil(c) + k for c in domain.constants if c < 140 for k in (0, 1)}
         large = [5, 6, 7, 8, 9, 12, *sorted(near)]
+        wishes = edges(domain)
         for i in count():
-            if i % 12 == 11 or not small:
-                found = domain.random_sizes(random, [1, 2, 3, *large, *large])
-                if found is not None:
-                    for style in ("identity", "ones", "generic", "mixed"):
-                        if style == "identity" or domain.widest(found) < 30:
-                            yield sampler.point(found, style)
-                yield None
+            choices = [1, 2, 2, 3, 3, 4] if self.trials > 5 else [1, 2, 2, 2, 3]
+            if not small or (i % 12 == 11 and (self.instance or i % 48 == 47)):
+                yield from self._at_large_sizes(large)
+                continue
+            sizes = domain.random_sizes(random, choices) or random.choice(small)
+            if wishes and i % 4 == 1:
+                yield sampler.point(sizes, random.choice(STYLES[:3]), [random.choice(wishes)])
             else:
-                sizes = domain.random_sizes(random, [1, 2, 2, 3, 3, 4]) or random.choice(small)
-                yield sampler.point(sizes, random.choice(["mixed", "mixed", "scaled", "small"]))
+                style = random.choice(["mixed", "mixed", "scaled", "small"])
+                yield (point := sampler.point(sizes, style))
+                if point and i % 20 == 0 and self.instance:
+                    yield from descent(sampler, point)
+
+    def _at_large_sizes(self, large: list[int]) -> Iterator[Point | None]:
+        sizes = self.domain.random_sizes(self.sampler.random, [1, 2, 3, *large, *large])
+        if sizes is None:
+            yield None
+            return
+        styles = ["identity", "ones", "generic", "mixed"]
+        is_dear = self.domain.widest(sizes) > (6 if self.domain.constraints else 30)
+        for style in styles[: 1 if is_dear else None]:
+            yield self.sampler.point(sizes, style)
 
 
 def exported(problem: Problem, point: Point) -> tuple[dict[str, Any], tuple[Any, ...]]:

@@ -111,7 +111,7 @@ class Shrinker:
         if (largest := max(map(abs, current().entries()))) not in (0, 1):
             yield current() / largest
             yield current() * current().numer_denom()[1]
-        for spots in eq.free_entries(self.domain.traits[x], rows, cols):
+        for spots in self.domain.free_entries(x, self.best.sizes):
             old = current()[min(spots)]
             rounded = [fmpq((old * q).round(), q) for q in (1, 2, 10, 100)]
             nearer = [fmpq((old / 2).trunc()), old - (1 if old > 0 else -1), -old]

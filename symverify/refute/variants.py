@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import reduce
 from operator import add, mul
 from typing import NamedTuple
@@ -19,9 +20,8 @@ from ..terms.reals import REALS, ball, entries
 from .edits import COSTS, Edits, inverted
 
 MOST_SITES = 300
-MOST_EDITS = 6000  # at each level of likelihood
-MOST_PAIRS = 10_000
-UNDER_A_BINDER = 12  # how many times dearer it is to try an edit there
+MOST_EDITS = 8000  # at each level of likelihood
+MOST_PAIRS = 15_000
 FAILURES = (Undefined, Undecided, Diverges, ShapeError, Unsupported)
 
 
@@ -47,7 +47,7 @@ class Site:
 
 class Edit(NamedTuple):
     cost: float
-    kind: str
+    kinds: tuple[str, ...]
     changes: dict[Site, Term]
 
 
@@ -117,16 +117,16 @@ class Variants:
                         proposals[key].setdefault(new, kind)
             return proposals[key].items()
 
-        for site in sorted(reversed(self.sites), key=lambda site: site.is_bound):
+        for site in sorted(self.sites, key=lambda site: (site.is_bound, -site.rank)):
             is_coefficient = site.term.op == "number" and site.parent == "mul"
             if not is_coefficient and (self.enters_binders or not site.is_bound):
                 copies[site.term].append(site)
-                yield from (Edit(COSTS[kind], kind, {site: new}) for new, kind in proposed(site))
+                yield from (Edit(COSTS[kind], (kind,), {site: new}) for new, kind in proposed(site))
         for sites in copies.values() if in_groups else ():
             for group in self._groups(sites):
                 extra = 0.05 if len(group) == len(sites) else 0.3
                 for new, kind in proposed(group[0]):
-                    yield Edit(COSTS[kind] + extra, kind, dict.fromkeys(group, new))
+                    yield Edit(COSTS[kind] + extra, (kind,), dict.fromkeys(group, new))
 
     def _groups(self, sites: list[Site]) -> list[tuple[Site, ...]]:
         """The copies inside each larger part: a slip in a definition is in all its expansions."""
@@ -142,7 +142,7 @@ class Variants:
             if x.shape == y.shape:
                 for group in self._groups([site for site in letters if site.term in (x, y)]):
                     changes = {site: y if site.term is x else x for site in group}
-                    found.append(Edit(COSTS["letter"] + 0.1, "letter", changes))
+                    found.append(Edit(COSTS["letter"] + 0.1, ("letter",), changes))
         return list(filter(self._matches, found[:MOST_EDITS]))
 
     def independent_pairs(self) -> list[Edit]:
@@ -156,7 +156,7 @@ class Variants:
         for edit, mark in self.tried:
             check_time()
             needed = [wanted + before - mark]
-            if not self.side.shape and at.numbers.is_zero(mark) is False:
+            if at.numbers.is_zero(mark) is False:
                 needed.append(wanted * before / mark)
             pairs += [(edit, other) for x in needed for other in by_mark.get(_key(x), ())[:3]]
         pairs.sort(key=lambda pair: pair[0].cost + pair[1].cost)
@@ -171,15 +171,14 @@ class Variants:
         edits = sorted(distinct.values(), key=lambda edit: edit.cost)[:400]
         pairs = sorted(
             itertools.combinations(edits, 2),
-            key=lambda pair: pair[0].cost + pair[1].cost - 0.3 * (pair[0].kind == pair[1].kind),
+            key=lambda pair: pair[0].cost + pair[1].cost - 0.3 * (pair[0].kinds == pair[1].kinds),
         )
         return self._matching(pairs)
 
     def _matching(self, pairs: Iterable[tuple[Edit, Edit]]) -> list[Edit]:
         found, spent = [], 0
         for a, b in pairs:
-            if a.changes.keys().isdisjoint(b.changes):
-                edit = Edit(a.cost + b.cost, a.kind, a.changes | b.changes)
+            if edit := _combined(a, b) or _combined(b, a):
                 spent += _price(edit)
                 if spent > MOST_PAIRS:
                     break
@@ -226,10 +225,32 @@ class Variants:
         return terms[self.sites[-1]]
 
 
+def _combined(outer: Edit, inner: Edit) -> Edit | None:
+    """Two edits at one site combine if the first only scales the subterm, or wraps it."""
+    changes = outer.changes | inner.changes
+    for site in outer.changes.keys() & inner.changes.keys():
+        wrapper, new = outer.changes[site], inner.changes[site]
+        (c, rest), (d, old_rest) = _coefficient(wrapper), _coefficient(site.term)
+        if rest == old_rest and d:
+            changes[site] = g.number(c / d) * new
+        elif site.term in wrapper.args:
+            changes[site] = g.rebuild(wrapper, [new if x is site.term else x for x in wrapper.args])
+        else:
+            return None
+    return Edit(outer.cost + inner.cost, outer.kinds + inner.kinds, changes)
+
+
+def _coefficient(term: Term) -> tuple[Value, tuple[Term, ...]]:
+    parts = term.args if term.op == "mul" else (term,)
+    return (parts[0].data, parts[1:]) if parts[0].op == "number" else (Fraction(1), parts)
+
+
 def _price(edit: Edit) -> int:
-    site = next(iter(edit.changes))
-    is_bound = any(site.is_bound for site in edit.changes)
-    return (UNDER_A_BINDER if is_bound else 1) * (1 + len(site.above) * len(edit.changes) // 12)
+    """Roughly in units of four operations."""
+    above = frozenset().union(*(site.above for site in edit.changes))
+    if any(site.is_bound for site in edit.changes):  # the calculus must be done afresh
+        return 10 + 2 * max(site.rank for site in above)
+    return (1 + len(above) // 4) * (1 if above.isdisjoint(edit.changes) else 4)
 
 
 def _mark(at: Evaluator, value: Value) -> Value:

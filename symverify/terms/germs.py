@@ -1,9 +1,10 @@
-"""Functions of h, as h falls to 0: exact rational functions, or truncated Puiseux series."""
+"""Functions of h, as h falls to 0: exact rational functions, or truncated series."""
 
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
+from operator import add
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_poly
 
@@ -13,7 +14,26 @@ from .reals import REALS
 
 TERMS = 8  # kept in a series
 HIGHEST_DEGREE = 600
-Order = Fraction | float  # a power of h, or infinity
+Exponent = int | Fraction
+
+
+class Order(NamedTuple):
+    """The function hᵏ · exp(−a/h² − b/h) / log(1/h)ʲ. The greater order is the smaller function."""
+
+    a: Any = 0  # infinite in the order of 0
+    b: Exponent = 0
+    k: Exponent = 0
+    j: Exponent = 0
+
+    def times(self, other: "Order") -> "Order":
+        total = Order(*map(add, self, other))
+        return EXACT if total.a == math.inf else total
+
+    def power(self, r: Exponent) -> "Order":
+        return Order(*(x * r for x in self))
+
+
+CONSTANT, EXACT = Order(), Order(math.inf)
 
 
 class Germ:
@@ -53,6 +73,7 @@ class Ratio(Germ):
             divisor = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top // divisor, bottom // divisor
         self.top, self.bottom = top, bottom
+        self._series: Series | None = None
 
     def __add__(self, other: Germ) -> Germ:
         if not isinstance(other, Ratio):
@@ -76,19 +97,19 @@ class Ratio(Germ):
         return REALS.sign(math.prod(lowest))
 
     def series(self) -> "Series":
-        top, bottom = (
-            Series((Fraction(k), c) for k, c in enumerate(p.coeffs()))
-            for p in (self.top, self.bottom)
-        )
-        return top * bottom.reciprocal()
+        if self._series is None:
+            top, bottom = (
+                Series((Order(k=k), c) for k, c in enumerate(p.coeffs()))
+                for p in (self.top, self.bottom)
+            )
+            self._series = top if self.bottom == 1 else top * bottom.reciprocal()
+        return self._series
 
 
 class Series(Germ):
-    """Σ cₖ·hᵏ + O(h^order) + logs·log h. A coefficient is a rational or a ball."""
+    """A sum of orders times rationals or balls, and a remainder that is O(order)."""
 
-    def __init__(
-        self, terms: Iterable[tuple[Order, Value]], order: Order = math.inf, logs: Value = 0
-    ) -> None:
+    def __init__(self, terms: Iterable[tuple[Order, Value]], order: Order = EXACT) -> None:
         check_time()
         total: dict[Order, Value] = {}
         for k, c in terms:
@@ -97,16 +118,7 @@ class Series(Germ):
         kept = sorted(k for k, c in total.items() if REALS.sign(c) != 0)
         self.terms = [(k, total[k]) for k in kept[:TERMS]]
         self.order = kept[TERMS] if kept[TERMS:] else order
-        self.logs = logs
-
-    @property
-    def lowest(self) -> Order:
-        """Apart from its logarithm, the function is O(h^lowest)."""
-        return self.terms[0][0] if self.terms else self.order
-
-    @property
-    def has_log(self) -> bool:
-        return REALS.sign(self.logs) != 0
+        self.lowest = kept[0] if kept else order  # the whole function is O(lowest)
 
     def coefficient(self, k: Order) -> Value:
         return dict(self.terms).get(k, fmpq(0))
@@ -116,48 +128,43 @@ class Series(Germ):
 
     def __add__(self, other: Germ) -> "Series":
         b = other.series()
-        return Series(self.terms + b.terms, min(self.order, b.order), self.logs + b.logs)
+        return Series(self.terms + b.terms, min(self.order, b.order))
 
     def __mul__(self, other: Any) -> Any:
         if not isinstance(other, Germ):
             return other * self
-        a, b = (other.series(), self) if not self.has_log else (self, other.series())
-        if a.has_log and (b.has_log or b.order < math.inf or any(k for k, _ in b.terms)):
-            raise Undecided
-        terms = ((j + k, c * d) for j, c in a.terms for k, d in b.terms)
-        order = min(a.order + b.lowest, b.order + a.lowest)
-        return Series(terms, order, a.logs * b.coefficient(0))
+        a, b = self, other.series()
+        terms = ((j.times(k), c * d) for j, c in a.terms for k, d in b.terms)
+        return Series(terms, min(a.order.times(b.lowest), b.order.times(a.lowest)))
 
     def sign(self) -> int | None:
-        if self.has_log and self.lowest >= 0:
-            return REALS.sign(-self.logs)
         if not self.terms:
-            return 0 if self.order == math.inf and not self.has_log else None
+            return 0 if self.order == EXACT else None
         return REALS.sign(self.terms[0][1])
 
     def split(self) -> tuple[Value, Order, "Series"]:
-        """c, k and u such that the function is c·hᵏ·(1 + u), with c ≠ 0 and u → 0."""
-        if self.has_log or not self.sign():
+        """c, k and u such that the function is c·k·(1 + u), with c ≠ 0 and u → 0."""
+        if not self.sign():
             raise Undecided
         (k, c), *rest = self.terms
-        return c, k, Series(((j - k, d / c) for j, d in rest), self.order - k)
+        return c, k, Series(rest, self.order) * Series([(k.power(-1), 1 / c)])
 
     def into(self, coefficients: list[Value]) -> "Series":
         """f of this function, which tends to 0, given the first Taylor coefficients of f."""
-        total = Series([], 0)  # stands for the remainder, which is bounded
+        total = Series([], CONSTANT)  # stands for the remainder, which is bounded
         for c in reversed(coefficients):
-            total = total * self + Series([(0, c)])
+            total = total * self + Series([(CONSTANT, c)])
         return total
 
     def reciprocal(self) -> "Series":
         c, k, u = self.split()
-        return Series([(-k, 1 / c)]) * u.into([fmpq(-1) ** j for j in range(TERMS)])
+        return Series([(k.power(-1), 1 / c)]) * u.into([fmpq(-1) ** j for j in range(TERMS)])
 
 
 def constant(value: Value) -> Germ:
     if isinstance(value, fmpq):
         return Ratio(fmpq_poly([value]), fmpq_poly([1]))
-    return Series([(0, value)])
+    return Series([(CONSTANT, value)])
 
 
 ZERO, ONE, MINUS_ONE = (constant(fmpq(k)) for k in (0, 1, -1))

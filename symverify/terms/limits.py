@@ -1,6 +1,5 @@
 """Limits at a point: the body is evaluated as a function of the distance h to the limit point."""
 
-import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
@@ -14,9 +13,9 @@ from . import graph as g
 from .arithmetic import Arithmetic, Diverges, Undecided, Undefined, Value
 from .evaluate import Evaluator
 from .facts import loose
-from .germs import MINUS_ONE, ONE, TERMS, ZERO, Germ, H, Series, constant
+from .germs import CONSTANT, MINUS_ONE, ONE, TERMS, ZERO, Exponent, Germ, H, Order, Series, constant
 from .graph import Term
-from .reals import REALS, ball, is_exact, is_matrix
+from .reals import REALS, ball, is_exact, is_matrix, rational
 
 
 class Grid:
@@ -106,51 +105,38 @@ class Germs(Arithmetic):
         return self.pinv_by_factors(matrix, Grid(rows)) if rows else matrix.transpose()
 
     def sqrtm(self, matrix: Value) -> Value:
-        """If M = hᵏ·(M₀ + O(hᵈ)), then √M = √(hᵏ)·(√M₀ + O(√(hᵈ))), by the bound in `Reals`."""
+        """If M = k·M₀ + O(d), then √M = √k·√M₀ + O(√d), by the bound in `Reals.sqrtm`."""
         n, parts = matrix.nrows(), [x.series() for x in matrix.entries()]
         if n == 1:
             return Grid([[self.power(parts[0], constant(fmpq(1, 2)))]])
-        k = min(x.lowest for x in parts)
-        if any(x.has_log or x.order <= k for x in parts):
+        k, half = min(x.lowest for x in parts), Fraction(1, 2)
+        if any(x.order <= k for x in parts):
             raise Undecided
-        after = min(j for x in parts for j in (x.order, *dict(x.terms)) if j > k)
+        d = min(j for x in parts for j in (x.order, *dict(x.terms)) if j > k)
         root = REALS.sqrtm(REALS.matrix(n, n, [x.coefficient(k) for x in parts]))
-        roots = [Series([(Fraction(k) / 2, x)], after * Fraction(1, 2)) for x in root.entries()]
+        roots = [Series([(k.power(half), x)], d.power(half)) for x in root.entries()]
         return self.matrix(n, n, roots)
 
     def power(self, base: Value, exponent: Value) -> Value:
         if base.sign() == 0:
             return base
-        e = exponent.series()
-        r = e.coefficient(0)
-        if (e - constant(r)).sign() != 0 or not is_exact(r):
-            return self.function("exp", exponent * self.function("log", base))
+        r = exponent.series().coefficient(CONSTANT)
+        if (exponent - constant(r)).sign() != 0 or not is_exact(r):
+            return _exp((exponent * _log(base.series())).series())
         c, k, u = base.series().split()
         binomials = [fmpq(1)]
         for j in range(TERMS):
             binomials.append(binomials[-1] * (r - j) / (j + 1))
-        return Series([(k * _fraction(r), REALS.power(c, r))]) * u.into(binomials)
+        return Series([(k.power(_exponent(r)), REALS.power(c, r))]) * u.into(binomials)
 
     def function(self, name: str, x: Value) -> Value:
         if name == "Abs" and x.sign() is not None:
             return x * constant(fmpq(x.sign()))
-        x = x.series()
-        if name == "log":
-            c, k, u = x.split()
-            leading = Series([(0, _exactly("log", c))], logs=fmpq(k.numerator, k.denominator))
-            return leading + u.into([fmpq(0)] + [fmpq((-1) ** j, j + 1) for j in range(TERMS)])
-        if name == "exp" and x.lowest < 0 and x.sign() == -1:
-            return Series([], Fraction(4 * TERMS))  # smaller than any power
-        if name == "exp" and x.has_log and is_exact(x.logs):
-            rest = self.function("exp", Series(x.terms, x.order))
-            return Series([(_fraction(x.logs), fmpq(1))]) * rest
-        if name in ("sin", "cos") and x.lowest < 0:
-            return Series([], 0)  # bounded
-        if x.has_log or x.lowest < 0 or x.order <= 0:
-            raise Undecided
-        start = x.coefficient(0)
-        small = Series(((k, c) for k, c in x.terms if k), x.order)
-        return small.into(_taylor(name, start))
+        if name in ("log", "exp"):
+            return (_log if name == "log" else _exp)(x.series())
+        if name in ("sin", "cos") and x.series().lowest < CONSTANT:
+            return Series([], CONSTANT)  # bounded
+        return _analytic(name, x.series())
 
     def pi(self) -> Value:
         return constant(REALS.pi())
@@ -159,25 +145,47 @@ class Germs(Arithmetic):
 GERMS = Germs()
 
 
-def _fraction(x: fmpq) -> Fraction:
-    return Fraction(int(x.p), int(x.q))
+# Minus the logarithms of the orders with a = 1, b = 1 and k = 1.
+_RATES = (Order(k=-2), Order(k=-1), Order(j=-1))
 
 
-def _exactly(name: str, x: Value) -> Value:
-    return REALS.settled(REALS.function(name, x))
+def _exponent(x: fmpq) -> Exponent:
+    return int(x.p) if x.q == 1 else Fraction(int(x.p), int(x.q))
 
 
-def _taylor(name: str, start: Value) -> list[Value]:
-    """As many Taylor coefficients about `start` as FLINT gives, and the value at the least."""
-    if start == 0 and hasattr(fmpq_series, name):
-        series = getattr(fmpq_series([0, 1], prec=TERMS), name)()
+def _log(x: Series) -> Series:
+    c, k, u = x.split()
+    if k.j:
+        raise Undecided
+    growing = Series((rate, -rational(Fraction(amount))) for rate, amount in zip(_RATES, k))
+    return growing + _analytic("log", Series([(CONSTANT, c)])) + _analytic("log", u + ONE)
+
+
+def _exp(x: Series) -> Series:
+    amounts = [x.coefficient(rate) for rate in _RATES]
+    rest = Series((term for term in x.terms if term[0] not in _RATES), x.order)
+    if rest.lowest >= CONSTANT and all(map(is_exact, amounts)):
+        return Series([(Order(*(-_exponent(c) for c in amounts)), fmpq(1))]) * _analytic(
+            "exp", rest
+        )
+    if x.lowest[:3] < CONSTANT[:3] and x.sign() == -1:
+        return Series([], Order(k=4 * TERMS))  # smaller than any power
+    raise Undecided
+
+
+def _analytic(name: str, x: Series) -> Series:
+    """A function of something that converges, by as many Taylor coefficients as FLINT gives."""
+    if x.lowest < CONSTANT or x.order <= CONSTANT or name == "Abs":
+        raise Undecided
+    start = x.coefficient(CONSTANT)
+    small = Series((term for term in x.terms if term[0] != CONSTANT), x.order)
+    if start == int(name == "log") and hasattr(fmpq_series, name):
+        series = getattr(fmpq_series([int(name == "log"), 1], prec=TERMS), name)()
     elif hasattr(arb_series, name):
         series = getattr(arb_series([ball(start), 1], prec=TERMS), name)()
-    elif name == "Abs":
-        raise Undecided
     else:
-        return [_exactly(name, start)]
-    return [REALS.settled(series[k]) for k in range(series.prec)]
+        return small.into([REALS.settled(REALS.function(name, start))])
+    return small.into([REALS.settled(series[k]) for k in range(series.prec)])
 
 
 def limit_at(term: Term, outer: Evaluator) -> Value:
@@ -222,10 +230,8 @@ def along(body: Term, path: dict[Term, Value], outer: Evaluator) -> Value:
 
 def _limit(germ: Germ) -> Value:
     x = germ.series()
-    if any(k < 0 and REALS.sign(c) for k, c in x.terms):
+    if any(k < CONSTANT and REALS.sign(c) for k, c in x.terms):
         raise Diverges
-    if x.lowest >= 0 and REALS.sign(x.logs):
-        raise Diverges
-    if x.has_log or x.lowest < 0 or not 0 < x.order <= math.inf:
+    if x.lowest < CONSTANT or x.order <= CONSTANT:
         raise Undecided
-    return REALS.settled(x.coefficient(0))
+    return REALS.settled(x.coefficient(CONSTANT))
