@@ -40,3 +40,4 @@ from .language.statements import orthogonal as orthogonal
 from .language.statements import psd as psd
 from .language.statements import spd as spd
 from .language.statements import symmetric as symmetric
+from .verification import verify as verify

@@ -106,19 +106,27 @@ def conditions(*roots: Term) -> list[Fact]:
     A derivative exists where each operation in it is smooth, so roots and absolute values must
     stay clear of zero. Conditions on the variable of a limit or an expectation keep its bound name.
     """
+    terms = g.walk(*roots)
+    binders = [term for term in terms if term.op in g.BINDERS]
+    if not binders:
+        return list(dict.fromkeys(item for term in terms for item in requirements(term)))
+    outer = g.walk(*roots, skip=set(binders))
+    reached = {*roots, *(arg for term in outer for arg in term.args)}
     found: list[Fact] = []
-    for term in g.walk(*roots):
-        found += requirements(term)
-        if term.op in ("grad", "hessian", "derivative"):
-            body, inner, point = term.args
-            moving = g.dependents({inner}, body)
-            found += [item for part in g.walk(body) if part in moving for item in _smooth(part)]
-            done = {inner: point}
-            found = [
-                Fact(item.kind, (g.rewrite(item.args[0], lambda term: term, done),))
-                for item in found
-            ]
-    return list(dict.fromkeys(found))
+    for term in binders:
+        if term in reached:
+            body, inner, *rest = term.args
+            inside = conditions(body)
+            if term.op in ("grad", "hessian", "derivative"):
+                moving = g.dependents({inner}, body)
+                inside += [
+                    item for part in g.walk(body) if part in moving for item in _smooth(part)
+                ]
+                inside = [
+                    Fact(f.kind, (g.substitute(f.subject, {inner: rest[0]}),)) for f in inside
+                ]
+            found += [*conditions(*rest), *inside, *requirements(term)]
+    return list(dict.fromkeys(found + [item for term in outer for item in requirements(term)]))
 
 
 def _smooth(term: Term) -> list[Fact]:

@@ -45,6 +45,10 @@ class Reader:
             if item.kind == "equal" and all(map(self._is_size, item.args)):
                 self._equate(self._size(item.lhs) - self._size(item.rhs))
 
+    @property
+    def size_names(self) -> list[str]:
+        return [name for name, symbol in self.symbols.items() if self._is_size(symbol)]
+
     def hypotheses(self) -> tuple[Fact, ...]:
         """Those that were given, then those that the symbols read so far declare."""
         found = [self.fact(item) for item in self._assume]

@@ -62,10 +62,10 @@ class Structure:
     def flags(self, term: Term) -> int:
         while self._learnt < len(self._given):
             subject, flags = self._given[self._learnt]
-            self._record(self._form(subject), flags)
+            self._record(self.form(subject), flags)
             self._learnt += 1
             self._flags.clear()
-        form = self._form(term)
+        form = self.form(term)
         if form not in self._flags:
             for part in g.walk(form, skip=self._flags):
                 flags = self._derived(part) | self._known.get(part, 0)
@@ -82,7 +82,7 @@ class Structure:
         self._given.append((term, flags))
         term = g.unnamed(term)
         if flags & SYMMETRIC and term.shape and term not in self._symmetric:
-            if self._forms and self._form(term) is self._form(term.T):
+            if self._forms and self.form(term) is self.form(term.T):
                 return
             self._symmetric.add(term)
             self._forms, self._known, self._learnt = {}, {}, 0
@@ -94,7 +94,7 @@ class Structure:
             flags |= INVERTIBLE * bool(form.is_square and flags & INVERTIBLE)
             if flags & ~self._known.get(form, 0):
                 self._known[form] = self._known.get(form, 0) | flags
-                pending.append((self._form(form.T), _mirrored(flags)))
+                pending.append((self.form(form.T), _mirrored(flags)))
                 pending += self._implied(form, flags)
 
     def _implied(self, form: Term, flags: int) -> list[tuple[Term, int]]:
@@ -122,7 +122,7 @@ class Structure:
             return [(part, flags & INVERTIBLE) for part in form.args]
         return [(form.args[0], INVERTIBLE)] if form.op in ("det", "scalar", "sqrtm") else []
 
-    def _form(self, root: Term) -> Term:
+    def form(self, root: Term) -> Term:
         if root not in self._forms:
             for term in g.walk(root, skip=self._forms):
                 form, mirror = self._pair(term, [self._forms[arg] for arg in term.args])

@@ -1,0 +1,199 @@
+"""Kronecker products, vec and Hadamard products.
+
+Each is linear in its arguments, so one letter for each tuple of words is enough.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from ..terms import graph as g
+from ..terms.graph import Shape, Term
+from ..terms.sizes import ONE, Size
+from .elementary import Elementary
+from .field import UNITY
+from .patterns import Patterns
+from .words import UNIT, Poly, constant, framed, minus, scaled, total
+
+
+class Part(NamedTuple):
+    """A word with its shape, which the empty word cannot tell."""
+
+    word: str
+    rows: Size
+    cols: Size
+
+    @property
+    def poly(self) -> Poly:
+        return {self.word: UNITY}
+
+    @property
+    def shape(self) -> Shape:
+        return self.rows, self.cols
+
+
+class Tensors(Patterns):
+    def __init__(self, scalars: Elementary) -> None:
+        super().__init__(scalars)
+        self._tensors: dict[tuple[str, tuple[Part, ...]], str] = {}
+        self._merging: set[str] = set()  # the letters of Kronecker products and vecs
+
+    def _flip(self, part: Part) -> Part:
+        return Part(self.mirror(part.word), part.cols, part.rows)
+
+    def parts(self, word: str, kind: str) -> tuple[Part, ...]:
+        """The arguments, if the word is one letter of this kind or, for a product, its transpose."""
+        letter = self.letters.get(word)
+        if letter and letter.kind == kind:
+            return letter.data
+        if letter and kind != "vec" and self.letters[letter.mirror].kind == kind:
+            return tuple(map(self._flip, self.letters[letter.mirror].data))
+        return ()
+
+    def _tensor(self, kind: str, *parts: Part) -> Poly:
+        def key(parts: tuple[Part, ...]) -> tuple[str, tuple[Part, ...]]:
+            return kind, tuple(sorted(parts, key=lambda p: p.word)) if kind == "hadamard" else parts
+
+        own, flipped = key(parts), key(tuple(map(self._flip, parts)))
+        if own not in self._tensors:
+            term: Term = g.apply(kind, [self.term(part.poly, part.shape) for part in own[1]])
+            char = self.letter(kind, own[1], term, kind != "vec" and own == flipped)
+            self._tensors[own] = char
+            if kind != "vec":
+                self._tensors[flipped] = self.mirror(char)
+            if kind != "hadamard":
+                self._merging.update(char + self.mirror(char))
+            self.again.append(lambda: minus(self._recomputed(kind, own[1]), {char: UNITY}))
+        return {self._tensors[own]: UNITY}
+
+    def _recomputed(self, kind: str, parts: tuple[Part, ...]) -> Poly:
+        first, *others = [(self.reduce(part.poly), part.shape) for part in parts]
+        if kind == "vec":
+            return self.vec(*first)
+        combine = self.kron if kind == "kron" else self.hadamard
+        for other in others:
+            first = combine(*first, *other), first[1]
+        return first[0]
+
+    def _bilinear(
+        self, rule: Callable[[Part, Part], Poly], a: Poly, left: Shape, b: Poly, right: Shape
+    ) -> Poly:
+        pairs = product(a.items(), b.items())
+        parts = [scaled(rule(Part(u, *left), Part(v, *right)), x * y) for (u, x), (v, y) in pairs]
+        return self.reduce(total(parts))
+
+    def halves(self, word: str) -> tuple[str, str] | None:
+        """A word that passes through size 1, as a column and a row. Either may be empty."""
+        for i, char in enumerate(word):
+            if char in self.rows or char in self.columns:
+                cut = i + (char in self.columns)
+                return word[:cut], word[cut:]
+        return None
+
+    # Kronecker products and vec
+
+    def kron(self, a: Poly, left: Shape, b: Poly, right: Shape) -> Poly:
+        return self._bilinear(self._kron, a, left, b, right)
+
+    def _kron(self, a: Part, b: Part) -> Poly:
+        if not a.word and not b.word:
+            return UNIT
+        if a.cols is b.rows is ONE or a.shape == (ONE, ONE) or b.shape == (ONE, ONE):
+            return {a.word + b.word: UNITY}
+        if a.rows is b.cols is ONE:
+            return {b.word + a.word: UNITY}
+        if inner := self.parts(a.word, "kron"):
+            first, second = inner
+            shape = second.rows * b.rows, second.cols * b.cols
+            return self.kron(first.poly, first.shape, self._kron(second, b), shape)
+        return self._tensor("kron", a, b)
+
+    def vec(self, poly: Poly, shape: Shape) -> Poly:
+        return self.reduce(total(scaled(self._vec(Part(w, *shape)), c) for w, c in poly.items()))
+
+    def _vec(self, part: Part) -> Poly:
+        if halves := self.halves(part.word):  # vec(a bᵀ) = b ⊗ a
+            column, row = Part(halves[0], part.rows, ONE), Part(halves[1], ONE, part.cols)
+            return self._kron(self._flip(row), column)
+        return UNIT if part.shape == (ONE, ONE) else self._tensor("vec", part)
+
+    def _merged(self, left: str, right: str) -> Poly | None:
+        """The product of a Kronecker product or a transposed vec with the next letter."""
+        stacked, factors = self.parts(right, "vec"), self.parts(right, "kron")
+        if (row := self.parts(self.mirror(left), "vec")) and stacked:
+            if row[0].shape == stacked[0].shape:
+                word = self.mirror(row[0].word) + stacked[0].word
+                return constant(self.trace({word: UNITY}, row[0].cols))
+        if not self.parts(left, "kron"):
+            return None
+        a, b = self.parts(left, "kron")
+        if stacked and stacked[0].shape == (b.cols, a.cols):  # (A ⊗ B) vec X = vec(B X Aᵀ)
+            word = b.word + stacked[0].word + self.mirror(a.word)
+            return self.vec(self.reduce({word: UNITY}), (b.rows, a.rows))
+        if not factors or factors[0].rows is not a.cols:
+            if (a.cols is ONE) == (b.cols is ONE):
+                return None
+            factors = Part("", ONE, ONE), Part(right, *self.shape(right))  # X = 1 ⊗ X = X ⊗ 1
+            factors = factors if a.cols is ONE else factors[::-1]
+        c, d = factors
+        first, second = (self.reduce({x.word + y.word: UNITY}) for x, y in ((a, c), (b, d)))
+        return self.kron(first, (a.rows, c.cols), second, (b.rows, d.cols))
+
+    def rewrites(self, word: str) -> Iterator[Poly]:
+        yield from list(super().rewrites(word)) if self._merging else super().rewrites(word)
+        for i in range(len(word) - 1 if not self._merging.isdisjoint(word) else 0):
+            left, right = word[i : i + 2]
+            merged = self._merged(left, right)
+            if merged is None:
+                merged = self._merged(self.mirror(right), self.mirror(left))
+                merged = merged and self.flipped(merged)
+            if merged is not None:
+                yield framed(word[:i], merged, word[i + 2 :])
+
+    # Hadamard products
+
+    def hadamard(self, a: Poly, left: Shape, b: Poly, right: Shape) -> Poly:
+        return self._bilinear(self._hadamard, a, left, b, right)
+
+    def _hadamard(self, a: Part, b: Part) -> Poly:
+        if not a.word and not b.word:
+            return UNIT
+        for x, y in ((a, b), (b, a)):
+            if x.word[:1] in self.diagonals:  # (DA) ∘ B = D(A ∘ B)
+                return framed(x.word[0], self._hadamard(x._replace(word=x.word[1:]), y), "")
+            if x.word[-1:] in self.diagonals:
+                return framed("", self._hadamard(x._replace(word=x.word[:-1]), y), x.word[-1])
+        for x, y in ((a, b), (b, a)):
+            if halves := self.halves(x.word):  # (u vᵀ) ∘ B = diag(u) B diag(v)
+                left, right = self._spread(halves[0]), self._spread(self.mirror(halves[1]))
+                return {left + y.word + right: UNITY}
+        parts = [inner for x in (a, b) for inner in self.parts(x.word, "hadamard") or (x,)]
+        return self._tensor("hadamard", *parts)
+
+    def _spread(self, column: str) -> str:
+        """The word of the diagonal matrix that holds a column."""
+        if column[:1] in self.diagonals:
+            return column[0] + self._spread(column[1:])
+        if not column or self.letters[column[0]].kind == "ones":
+            return ""
+        n = self.shape(column)[0]
+        (ones,) = self.leaf(g.ones(n))
+        (char,) = self._tensor("hadamard", Part("", n, n), Part(column + self.mirror(ones), n, n))
+        self._orient({char + ones: UNITY, column: -UNITY})
+        self._orient({self.mirror(ones) + char: UNITY, self.mirror(column): -UNITY})
+        return char
+
+    def trace_rewrites(self, word: str) -> list[tuple[Poly, Size]]:
+        found = super().trace_rewrites(word)
+        factors = self.parts(word, "kron")
+        if factors and factors[0].rows is factors[0].cols:
+            a, b = (self.trace(part.poly, part.rows) for part in factors)
+            found.append((constant(a * b), ONE))
+        for turn in self.turns(word)[: len(word)] if self._tensors else ():
+            # ⟨W, A ∘ B⟩ = ⟨A, W ∘ B⟩: both sum the products of three entries.
+            parts = self.parts(turn[0], "hadamard")
+            for i, part in enumerate(parts):
+                others = (Part(self.mirror(turn[1:]), *part.shape), *parts[:i], *parts[i + 1 :])
+                rest = self._recomputed("hadamard", others)
+                found.append((framed(self.mirror(part.word), rest, ""), part.cols))
+        return found

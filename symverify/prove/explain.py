@@ -1,0 +1,168 @@
+"""A proof as a reader wants it: a few named steps, and the hypotheses that they use."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..errors import OutOfTime, Unsupported, time_limit
+from ..kernel.check import Checker, branches, check
+from ..kernel.field import UNITY
+from ..kernel.proof import Proof, Rejected, Step
+from ..kernel.words import framed, minus, rank, total
+from ..terms import graph as g
+from ..terms.facts import FALSE, Fact, fact
+from .shorten import shortened
+
+Line = tuple[str, Fact]
+_SECONDS, _MOST_LINES = 3.0, 12
+_REASONS = {
+    "compute": "by exact or ball arithmetic",
+    "inverse": "it has a one-sided inverse",
+    "cancel": "multiply by a matrix of full rank, and expand",
+    "null": "a semidefinite form vanishes only on its null space",
+    "penrose": "the four Penrose equations hold",
+    "root": "the semidefinite root is unique",
+    "intertwine": "AN = NB gives f(A)N = Nf(B)",
+    "squares": "compare the squares",
+    "increasing": "exp and log are increasing",
+    "tangent": "log det lies below its tangent",
+    "cauchy_schwarz": "Cauchy–Schwarz",
+    "det_order": "the determinant is increasing on semidefinite matrices",
+    "det_product": "the determinant of a product",
+    "sylvester": "Sylvester's determinant identity",
+    "nonsingular": "its determinant is not zero",
+    "lemma": "by the earlier steps",
+    "settle": "the equations contradict each other",
+}
+_IMPOSSIBLE = {
+    "low_rank": "its factors are too narrow for this",
+    "indefinite": "it is also at most zero, so this fails",
+    "singular": "its determinant is zero, so this fails",
+}
+_WORKED_OUT = {
+    "grad": "differentiate",
+    "hessian": "differentiate twice",
+    "derivative": "differentiate",
+    "limit": "expand in a series about the limit point",
+    "expectation": "take Gaussian moments",
+}
+
+
+class Explanation(NamedTuple):
+    lines: list[Line]
+    hypotheses: list[Fact]
+
+
+def explain(proof: Proof) -> Explanation:
+    lines = [("by the kernel", proof.problem.goal)]
+    with suppress(OutOfTime, Rejected, Unsupported), time_limit(_SECONDS):
+        lines = list(dict.fromkeys(_lines(proof)))
+    if len(lines) > _MOST_LINES:
+        skipped = len(lines) - 7
+        lines = [*lines[:4], (f"after {skipped} more steps", lines[-3][1]), *lines[-2:]]
+    return Explanation(lines, _used(proof))
+
+
+def _used(proof: Proof) -> list[Fact]:
+    """The hypotheses without which the kernel no longer accepts the proof."""
+    kept = list(proof.problem.hypotheses)
+    with suppress(OutOfTime), time_limit(_SECONDS):
+        for item in reversed(proof.problem.hypotheses if len(kept) < 17 else ()):
+            fewer = [other for other in kept if other != item]
+            with suppress(Rejected):
+                check(Proof(proof.problem._replace(hypotheses=tuple(fewer)), proof.steps))
+                kept = fewer
+    return kept
+
+
+def _lines(proof: Proof) -> list[Line]:
+    problem, lines = proof.problem, []
+    checker = Checker(problem)
+    for step in proof.steps:
+        if step.branches and step.rule != "lemma":
+            return _split_lines(proof, step)
+        if step.rule == "algebra" and step.fact == problem.goal:
+            lines += _algebra_lines(checker, step)
+            continue
+        if step.rule == "rewrite":
+            kind = {"leq": "psd", "less": "spd"}.get(step.fact.kind, step.fact.kind)
+            form = shortened(_nameless(step.terms[0]), checker.known.structure, keep_form=True)
+            lines.append(("expand both sides", fact("equal", step.fact.subject, form)))
+            lines.append(("each term is a square" if kind == "psd" else "by its form", step.fact))
+        elif step.rule in _IMPOSSIBLE:
+            kind = "spd" if step.rule == "indefinite" else "full_column_rank"
+            kind = "invertible" if kind != "spd" and step.terms[0].is_square else kind
+            lines.append((_IMPOSSIBLE[step.rule], fact(kind, step.terms[0])))
+        elif step.rule in _REASONS:
+            lines.append((_REASONS[step.rule], step.fact))
+        if step.fact != FALSE:
+            checker.apply(step)
+    return lines
+
+
+def _nameless(root: g.Term) -> g.Term:
+    return g.rewrite(root, lambda t: t.args[0] if t.op == "let" and not t.data else t)
+
+
+def _split_lines(proof: Proof, step: Step) -> list[Line]:
+    lines: list[Line] = []
+    for i, (problem, steps) in enumerate(zip(branches(proof.problem, step), step.branches)):
+        if step.rule == "substitute":
+            lines.append(("substitute", fact("equal", *step.terms)))
+        elif step.rule == "cases":
+            lines.append(("in the case that", problem.hypotheses[-1]))
+        elif step.rule == "induction":
+            lines.append(
+                ("assume, for the induction", proof.problem.goal)
+                if i
+                else ("start the induction at", fact("equal", step.terms[0], g.number(1)))
+            )
+        else:
+            return [("entry by entry", step.fact)]
+        lines += _lines(Proof(problem, steps))
+    return lines
+
+
+def _algebra_lines(checker: Checker, step: Step) -> list[Line]:
+    known, goal = checker.known, step.fact
+    plain = goal.map(known.plain)
+    lines = [
+        (
+            _WORKED_OUT[term.op],
+            fact("equal", term, shortened(known.tidy(known.plain(term)), known.structure)),
+        )
+        for term in g.walk(
+            *goal.args, skip={t.args[0] for t in g.walk(*goal.args) if t.op in g.BINDERS}
+        )
+        if term.op in g.BINDERS
+    ]
+    if goal.kind != "equal":
+        return [*lines, ("by its form and the hypotheses", goal)]
+    algebra = known.algebra
+    residual, given = algebra.value(plain.subject), set(algebra.rules)
+    checker.apply(step)
+    derived = []
+    for _ in range(200):  # the rules that were not there at first, and that the reduction uses
+        uses = [
+            (w, lead) for w in sorted(residual, key=rank) for lead in algebra.rules if lead in w
+        ]
+        if not uses:
+            break
+        word, lead = uses[0]
+        left, _, right = word.partition(lead)
+        change = framed(left, minus(algebra.rules[lead], {lead: UNITY}), right)
+        residual = total([residual, {w: c * residual[word] for w, c in change.items()}])
+        derived += [lead] * (lead not in given and lead not in derived)
+    has_equations = any(item.kind in ("equal", "orthogonal") for item in checker.problem.hypotheses)
+    for lead in derived[:3]:
+        sides = [
+            algebra.term(p, algebra.shape(lead))
+            for p in ({lead: UNITY}, algebra.reduce({lead: UNITY}))
+        ]
+        reason = "combine the hypotheses" if has_equations else "expand a product in two ways"
+        lines.append(
+            (reason, fact("equal", *(shortened(x, known.structure, keep_form=True) for x in sides)))
+        )
+    reason = "expand and substitute" if derived else "expand and cancel"
+    if known.used_density:
+        reason += " where the inverses exist, and extend by continuity"
+    return [*lines, (reason, goal)]
