@@ -11,6 +11,7 @@ from .language.statements import Statement, hypotheses
 from .language.statements import statement as read_statement
 from .result import Result, Verdict
 from .terms import graph as g
+from .verification import verify
 
 CITED, ENCLOSED = "cited", "enclosed"
 _REGISTER = "__symverify_claims__"
@@ -77,8 +78,6 @@ class Claim:
     @cached_property
     def result(self) -> Result | None:
         """What `verify` says of the statement. None for a cited statement given as LaTeX."""
-        from .verification import verify
-
         if not isinstance(self.statement, Statement):
             return None
         return verify(self.statement, self.assume, self.timeout)

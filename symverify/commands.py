@@ -14,6 +14,8 @@ from .collect import Outcome, Source
 from .display.accounts import Detail
 from .display.formulas import of_term
 from .display.layout import Account, Row, listed
+from .kernel import store
+from .kernel.check import check as recheck
 from .kernel.proof import Proof, Rejected
 from .scripts import Loader, shown
 from .terms.names import plain
@@ -102,8 +104,6 @@ def _print(outcome: Outcome, detail: Detail) -> None:
 
 
 def _read_proofs(path: Path) -> list[Proof]:
-    from .kernel import store
-
     return list(store.loads(path.read_text("utf-8-sig")))
 
 
@@ -122,8 +122,6 @@ def check(options: Namespace) -> int:
         run = _Run(options, lambda outcome: _print(outcome, detail))
         run.print_summary()
     if options.save and not run.is_broken:
-        from .kernel import store
-
         proofs = [proof for outcome in run.outcomes for proof in outcome.proofs]
         options.save.write_text(store.dumps(proofs), "utf-8")
         print(f"saved {len(proofs)} proofs in {options.save}", file=sys.stderr)
@@ -146,8 +144,6 @@ def report(options: Namespace) -> int:
 
 
 def replay(options: Namespace) -> int:
-    from .kernel.check import check as recheck
-
     accepted = rejected = unreadable = 0
     for path in options.paths:
         try:

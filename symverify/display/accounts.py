@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..derivations import Derivation
 from ..kernel.proof import Proof
+from ..prove.explain import explain
 from ..result import Result, Verdict
 from ..terms.facts import RELATIONS
 from ..terms.printing import relation
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ..claims import Claim
     from ..documents import Finding
 
-_MOST_SUGGESTIONS, _MOST_PROOF_LINES = 3, 40
+_MOST_SUGGESTIONS = 3
 
 
 class Detail(IntEnum):
@@ -34,7 +35,8 @@ def of_result(
     if isinstance(result, Derivation) and result.verdict is not Verdict.PROVED:
         account.add("fails at", [_failed_step(result)])
     if result.verdict is Verdict.PROVED:
-        account.add("provided", listed(of_sympy(item, result.assume) for item in result.conditions))
+        conditions = dict.fromkeys(of_sympy(item, result.assume) for item in result.conditions)
+        account.add("provided", listed(conditions))
     if result.reason and result.verdict not in (Verdict.PROVED, Verdict.REFUTED):
         account.add("reason", [Row([result.reason])])
     if result.verdict is Verdict.REFUTED:
@@ -107,15 +109,8 @@ def _add_counterexample(account: Account, result: Result) -> None:
 
 
 def _proof_rows(proof: Proof) -> list[Row]:
-    from ..prove.explain import explain
-
     explanation = explain(proof)
-    lines, half = explanation.lines, _MOST_PROOF_LINES // 2
-    is_long = len(lines) > _MOST_PROOF_LINES
-    shown = [*lines[:half], *lines[-half:]] if is_long else lines
-    rows = [Row([of_term(fact)], reason) for reason, fact in shown]
-    if is_long:
-        rows.insert(half, Row([f"… {len(lines) - 2 * half} more steps"]))
+    rows = [Row([of_term(fact)], reason) for reason, fact in explanation.lines]
     for used in listed(map(of_term, explanation.hypotheses)):
         rows.append(Row(["Hypotheses used: ", *used.spans]))
     return rows

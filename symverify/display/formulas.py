@@ -52,10 +52,13 @@ def of_sympy(item: Any, assume: Iterable[Statement] = ()) -> Math:
 
 def of_value(value: Any) -> Math:
     """A number or a matrix of numbers, exact or enclosed."""
-    if isinstance(value, sp.MatrixBase):
-        return Math(str(value.tolist()), sp.latex(value, mat_str="bmatrix", mat_delim=""))
-    if isinstance(value, sp.Basic | int):
-        return Math(str(value), of_latex(sp.latex(value)).latex)
+    if isinstance(value, sp.MatrixBase | sp.Basic | int):
+        rows = value.tolist() if isinstance(value, sp.MatrixBase) else value
+        source = sp.latex(value, mat_str="bmatrix", mat_delim="")
+        shown = Math(sp.sstr(rows, full_prec=False), of_latex(source).latex)
+        if sp.sympify(value).has(sp.Float):  # the middle of a ball
+            return Math(f"≈ {shown.text}", shown.latex and rf"\approx {shown.latex}")
+        return shown
     source = value._repr_latex_() if hasattr(value, "_repr_latex_") else ""
     return Math(str(value), of_latex(source.strip("$")).latex)
 
@@ -109,7 +112,7 @@ def shapes(terms: Iterable[Term]) -> list[Math]:
         power = r" \times ".join(map(str.format, forms, map(latex, sides)))
         found.append(
             Math(
-                f"{', '.join(map(text, members))} ∈ ℝ^({size})",
+                f"{', '.join(map(text, members))} ∈ ℝ^{size if size.isalnum() else f'({size})'}",
                 rf"{', '.join(map(latex, members))} \in \mathbb{{R}}^{{{power}}}",
             )
         )
