@@ -100,6 +100,7 @@ class Builder:
         self.usage = Usage([*roots, *bodies])
         self.atoms: dict[Node, Value] = {}
         self.values: list[tuple[Node, Value]] = []
+        self.identities: list[Size] = []
         self.named_sizes: dict[str, Size] = {}  # those that the text names
         self._letters: dict[str, Size] = {}  # for those that it does not
         self._parted: dict[Node, tuple[Value, list[list[Size]]]] = {}
@@ -178,7 +179,7 @@ class Builder:
             return size(int(part.data[0]))
         if part.op == "name":
             name = str(part)
-            if part in self.setting.definitions:
+            if part in self.setting.definitions and is_declared:
                 return self.size_of(self.setting.definitions[part][1], is_declared)
             if name not in self.named_sizes:
                 self.named_sizes[name] = size(name) if is_declared else self.sizes.fresh()
@@ -304,6 +305,7 @@ class Builder:
         rows = self.sizes.fresh()
         cols = {"identity": rows, "ones": ONE}.get(part.op) or self.sizes.fresh()
         sides = part.data or ()
+        self.identities += [rows] * (part.op == "identity")
         for side, written in zip((rows, cols), sides if sides[1:] or part.op != "zero" else ()):
             self.sizes.unify(side, self.size_of(written, is_declared=False))
         if part.op == "ones" and sides[1:]:
@@ -444,7 +446,7 @@ class Builder:
                 self.square(covariance, "a covariance")
                 self.fit(x.rows, covariance.rows, "{} cannot have the covariance {}", x, covariance)
                 if op == "normal":
-                    return _value(ONE, ONE, _density, *args)
+                    return _value(ONE, ONE, lambda *ts: g.let(part.data, _density(*ts)), *args)
                 return _value(rows, cols, lambda *terms: g.bind(op, *terms), *args)
         raise Unsupported("a distribution in place of a number")
 

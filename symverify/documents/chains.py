@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
 from ..result import Verdict
 from .build import Statement
-from .context import Context
+from .context import Context, Definition
 from .declarations import comparison, reversed_sign
 from .findings import DEFINITION, SKIPPED, Finding
 from .judge import LEFT, RIGHT, Claim, Judge, Outcome, Role, peeled, rounding
@@ -47,6 +47,8 @@ class Steps:
         # For each member of a chain, the last member up to it that is not under suspicion.
         self.trusted: dict[Member, Member] = {}
         self.outcomes: dict[Relation, Outcome] = {}
+        self.findings: dict[Relation, Finding] = {}
+        self.origins: dict[Definition, Relation] = {}  # of those written as name = body
 
     def finding(self, relation: Relation, verdict: str, reason: str = "") -> Finding:
         return relation.right.side.formula.source.finding(relation.offset, str(verdict), reason)
@@ -172,6 +174,8 @@ class Steps:
             self.context.constrain(Statement("equal", (anchor.node, right.node)), relation.text)
         self.outcomes[relation] = outcome
         finding = self.reported(relation, outcome, self.expression(anchor), self.expression(right))
+        if role is Role.EQUATION and finding.is_alarm:
+            return self.blame_definition(relation, outcome, finding)
         if anchor is not left and left.node and not finding.reason:
             return replace(finding, reason=f"compared with line {self.expression(anchor).line}")
         return finding
@@ -210,17 +214,28 @@ class Steps:
             return self._ill_formed(relation, finding, sides)
         if outcome.verdict == SKIPPED or not reading:
             return replace(finding, result=outcome.result)
+        mark = self.text.transpose_mark(relation.right.side.formula)
         suggestions = []
-        for side, new in outcome.repairs:
-            texts = [sides[LEFT].text, sides[RIGHT].text]
-            mark = self.text.transpose_mark(relation.right.side.formula)
-            own = [(sides[i].node, sides[i].quote) for i in (side, 1 - side)]
-            changed = worded(new, reading, own, mark)
-            part = reading.goal.args[side]
-            if part != sides[side].node:  # the mean or the covariance of a Gaussian
-                changed = texts[side].replace(sides[side].quote(part) or texts[side], changed, 1)
-            texts[side] = changed
-            suggestions.append(" = ".join(texts))
+        for side, new, atom in outcome.repairs:
+            if atom and (origin := self.origins.get(reading.definitions[atom])):
+                body = self.expression(origin.right)
+                changed = worded(new, reading, [(body.node, body.quote)], mark)
+                suggestions.append(f"{origin.left.text} = {changed}")
+                self.context.blamed[atom] = body.line
+                finding = replace(finding, reason=f"the slip seems to be in line {body.line}")
+            elif side is not None:
+                texts = [sides[LEFT].text, sides[RIGHT].text]
+                own = [(sides[i].node, sides[i].quote) for i in (side, 1 - side)]
+                changed = worded(new, reading, own, mark)
+                part = reading.goal.args[side]
+                if sides[side].node.op == "normal" and part in sides[side].node.args:
+                    changed = texts[side].replace(
+                        sides[side].quote(part) or texts[side], changed, 1
+                    )
+                texts[side] = changed
+                if side == RIGHT and relation.index > 1 and sides[LEFT].line < finding.line:
+                    texts[LEFT] = ""  # as the author's row begins
+                suggestions.append(" = ".join(texts).strip())
         return replace(
             finding,
             reading=as_read(reading.problem.goal),
@@ -228,6 +243,19 @@ class Steps:
             suggestions=tuple(suggestions),
             result=outcome.result,
         )
+
+    def blame_definition(self, relation: Relation, outcome: Outcome, finding: Finding) -> Finding:
+        """An equation that only a definition's slip makes false is not itself at fault."""
+        atom = outcome.repairs[0].atom if outcome.repairs else None
+        origin = atom and outcome.reading and self.origins.get(outcome.reading.definitions[atom])
+        if not origin:
+            return finding
+        there, here = self.finding(origin, finding.verdict), finding.line
+        reason = f"it does not satisfy the equation in line {here}"
+        self.findings[origin] = replace(
+            finding, file=there.file, line=there.line, source=there.source, reason=reason
+        )
+        return self.finding(relation, SKIPPED, f"it rests on the slip in line {there.line}")
 
     def _ill_formed(
         self, relation: Relation, finding: Finding, sides: tuple[Expression, ...]
@@ -254,26 +282,24 @@ class Steps:
         reading = reading or " = ".join(side.text for side in sides)
         return replace(finding, reading=reading, suggestions=tuple(suggestions))
 
-    def revised(self, relations: list[Relation], findings: list[Finding]) -> list[Finding]:
+    def revise(self, third: Relation) -> None:
         """In `x = a = b = c`, if only a differs, blame the line of a and not that of b."""
-        for index in range(len(relations) - 2):
-            first, second, third = relations[index : index + 3]
-            verdicts = [finding.verdict for finding in findings[index : index + 3]]
-            is_chain = first.members is third.members and first.index + 2 == third.index
-            if not is_chain or verdicts != [DEFINITION, Verdict.REFUTED, Verdict.PROVED]:
-                continue
-            outcome, head = self.outcomes[second], first.left.node
-            if self.trusted[third.right] is not third.right or findings[index + 2].reason:
-                continue  # c agrees with a, so b is the odd one
-            assert first.right.node and second.right.node and outcome.reading and head
-            pair = second.right.node, first.right.node
-            swapped = self.equality(second, *pair, Role.STEP)
-            swapped.repairs = [repair for repair in swapped.repairs if repair[0] == RIGHT]
-            if swapped.verdict == Verdict.REFUTED and swapped.repairs:
-                sides = self.expression(first.left), self.expression(first.right)
-                reason = "it differs from the next two expressions, which agree"
-                findings[index] = replace(self.reported(first, swapped, *sides), reason=reason)
-                findings[index + 1] = self.finding(second, DEFINITION, "taken as the right value")
-                if definition := self.context.latest(head):
-                    self.context.definitions[head][-1] = definition._replace(body=pair[0])
-        return findings
+        second = third.previous
+        first = second and second.previous
+        if not second or not first or first not in self.findings or second not in self.findings:
+            return
+        findings = [self.findings[relation] for relation in (first, second, third)]
+        verdicts = [finding.verdict for finding in findings]
+        if verdicts != [DEFINITION, Verdict.REFUTED, Verdict.PROVED] or findings[2].reason:
+            return  # a reason would say that c was compared with a, so that b is the odd one
+        head, a, b = first.left.node, first.right.node, second.right.node
+        assert head and a and b
+        swapped = self.equality(second, b, a, Role.STEP)
+        swapped.repairs = [repair for repair in swapped.repairs if repair.side == RIGHT]
+        if swapped.verdict == Verdict.REFUTED and swapped.repairs:
+            sides = self.expression(first.left), self.expression(first.right)
+            reason = "it differs from the next two expressions, which agree"
+            self.findings[first] = replace(self.reported(first, swapped, *sides), reason=reason)
+            self.findings[second] = self.finding(second, DEFINITION, "taken as the right value")
+            if (definition := self.context.latest(head)) and definition.body == a:
+                self.context.define(definition._replace(body=b))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import OutOfTime
+from ..errors import OutOfTime, time_limit
 from .build import INVERSE_WEIGHT, Statement
 from .chains import Steps
 from .context import Context, Definition, Place, is_plain, isolated
@@ -72,41 +72,48 @@ class _Checker:
         return Place(formula.source.line(offset), index, self.text.prose.section(index))
 
     def findings(self, progress: Progress | None) -> Iterator[Finding]:
+        """They come at the end, because a later line may show that an earlier one is wrong."""
         text, index = self.text, 0
-        yield from text.document.refusals
         while index < len(text.formulas):
             # What follows "where" is read before the display that it explains.
             clause = text.prose.explanations(index)
-            found = {i: self._formula(i) for i in (*clause, index)}
+            for each in (*clause, index):
+                self._formula(each)
             index = clause.stop
-            yield from (finding for i in sorted(found) for finding in found[i])
             if progress:
                 progress(index, len(text.formulas))
+        yield from text.document.refusals
+        for formula, relations in zip(text.formulas, text.relations):
+            for finding in filter(None, map(self.steps.findings.get, relations)):
+                # A comment is reported only if it has no effect.
+                if formula.order != "assume" or finding.verdict != DEFINITION:
+                    yield finding
 
-    def _formula(self, index: int) -> list[Finding]:
-        text, context = self.text, self.context
+    def _formula(self, index: int) -> None:
+        text, context, steps = self.text, self.context, self.steps
         order = text.formulas[index].order
         context.place = self._place(index)
         if order == "forget":
             for atom in atoms(*text.subjects(index)):
                 context.forget(atom)
-            return []
-        findings = []
+            return
         for relation in text.relations[index]:
             context.place = self._place(index, relation)
             if relation in self.ahead:
                 context.later[self.ahead[relation].head].remove(self.ahead[relation])
             try:
-                findings.append(self._relation(relation, order == "assume"))
-            except (RecursionError, OutOfTime):
-                findings.append(self.steps.finding(relation, SKIPPED, "too large to check"))
+                with time_limit(3 * steps.timeout + 1):
+                    steps.findings[relation] = self._relation(relation, order == "assume")
+                    steps.revise(relation)
+            except OutOfTime:
+                late = steps.finding(relation, "unknown", "the time limit ran out")
+                steps.findings.setdefault(relation, late)
+            except RecursionError:
+                steps.findings[relation] = steps.finding(relation, SKIPPED, "nested too deep")
             members = (relation.left.node, relation.right.node)
             context.seen.update(atoms(*filter(None, members)))
         for description in text.descriptions.get(index, ()):
             self._describe(description, order == "assume")
-        findings = self.steps.revised(text.relations[index], findings)
-        # A comment is reported only if it has no effect.
-        return [f for f in findings if order != "assume" or f.verdict != DEFINITION]
 
     def _describe(self, description: Description, is_pinned: bool) -> None:
         text, context = self.text, self.context

@@ -84,6 +84,7 @@ class Context:
         self.place = Place(0, 0, 0)
         self.definitions: dict[Node, list[Definition]] = defaultdict(list)  # the latest last
         self.functions: dict[tuple[object, int], Node] = {}  # heads, by name and arity
+        self.by_letter: dict[str, deque[Node]] = defaultdict(lambda: deque(maxlen=8))
         self.later: dict[Node, deque[Definition]] = defaultdict(deque)  # read ahead
         self.shapes: dict[Node, tuple[Node, ...]] = {}
         self.declared_at: dict[Node, Place] = {}
@@ -95,13 +96,17 @@ class Context:
         self.changed: dict[Node, int] = {}  # the last formula with a limit or special case of each
         self.pinned: set[Node] = set()  # their shape comes from a comment
         self.counts: list[Node] = []  # names known to be sizes, whether or not a shape has them
+        self.blamed: dict[Node, int] = {}  # the line of each definition found to hold a slip
         self.redefined: set[Node] = set()
         self.has_decompositions = False  # the text speaks of eigenvectors or the like
         self.conventions: frozenset[str] = frozenset()
 
     def define(self, definition: Definition) -> None:
         head = definition.head
+        self.blamed.pop(head, None)
         self.definitions[head] = [*self.definitions[head][-4:], definition]
+        if head.op == "name" and not definition.is_special:
+            self.by_letter[head.name.letter].appendleft(head)
         if is_function(head):
             self.functions[head.name, len(head.args)] = self.functions[head.name, 0] = head
         if definition.is_special:

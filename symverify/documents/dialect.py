@@ -20,6 +20,7 @@ class Dialect:
     sizes: set[Name] = field(default_factory=set)
     priors: set[str] = field(default_factory=set)  # the letters of names such as P^-
     known: set[Name] | None = None  # every name, where the caller has listed them
+    has_usual_transpose: bool = False
     is_delta_a_prefix: bool = True
 
 
@@ -27,7 +28,10 @@ def dialect_of(formulas: Iterable[Sequence[Token]], prose: str = "") -> Dialect:
     text = " ; ".join(map(spelled, formulas))
     dialect = Dialect(priors=set(re.findall(rf"(\\[a-zA-Z]+|\w){_SUB}\^\{{-\}}", text)))
     dialect.is_delta_a_prefix = not re.search(r"\\delta(?![ \\{])", text)
-    if not _TRANSPOSE.search(text):
+    dialect.has_usual_transpose = bool(_TRANSPOSE.search(text))
+    if re.search(rf"({_MATRIX})\^\{{\*\}}\1(?![_^])", text) and "**" not in text:
+        dialect.transposes.add("*")
+    if not dialect.has_usual_transpose:
         # With no other sign for it, a mark on a matrix that multiplies something is a transpose.
         marks = {"*": r"\^\{\*\}", "'": r"(?:'|\^\{'\})", "t": r"\^\{t\}", "H": r"\^\{H\}"}
         for mark, pattern in marks.items():

@@ -14,7 +14,7 @@ MOST_NOTEBOOK_BYTES = 50_000_000  # outputs included
 MARK = "\ue000"  # in the prose, formula 7 stands as MARK 7 MARK
 SECTION = "\f"
 DISPLAYS = (
-    r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|dmath|displaymath)\*?"  # noqa: E501
+    r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|dmath|displaymath)\*?"
 )
 _DIRECTIVE = re.compile(r"[%\s]*symverify:\s*(skip|claim|forget|assume|)(.*)", re.DOTALL)
 

@@ -387,7 +387,7 @@ class _Parser:
                 return self.constant("identity", scripts)
         if self.peek() in ("(", "[", "\\{") and (result := self.operator(name, scripts)):
             return result
-        name, sups = scripted_name(name, scripts, self.dialect)
+        name, sups = scripted_name(name, scripts, self.dialect, not self.is_at_end())
         result = node("name", data=name)
         if self.peek() in ("(", "[") and self.is_call(name):
             if not name.is_capital and any(spelled(sup) == "-1" for sup in sups):
@@ -407,7 +407,9 @@ class _Parser:
         parts = arguments(tokens)
         is_normal = name.letter in ("N", "Normal", "MVN") and len(parts) in (2, 3)
         if is_normal and not scripts.sups and (name.font or not scripts.sub):
-            return node("normal", *map(self.sub, parts))
+            return node(
+                "normal", *map(self.sub, parts), data=f"\\mathcal{{N}}({spelled(tokens, True)})"
+            )
         moment = _MOMENTS.get(name.letter.lower() if name.letter[1:] else name.letter)
         is_plain_letter = name.letter == "E" and name.font != "\\mathbb" and opener == "("
         if moment and not name.accents and not scripts.sups and not is_plain_letter:

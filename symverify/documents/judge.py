@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import product
+from typing import NamedTuple
 
 from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
 from ..refute import repair
@@ -24,7 +26,7 @@ from .readings import (
     alternatives,
     circumstances,
     fitted,
-    lookalikes,
+    is_lookalike,
     natural,
     variables_of,
     weaker,
@@ -51,13 +53,21 @@ class Claim:
     is_insisted: bool = False  # a comment says that it is a claim
 
 
+class Repair(NamedTuple):
+    """A new form for one side, or else for the definition of `atom`."""
+
+    side: int | None
+    term: Term
+    atom: Node | None = None
+
+
 @dataclass
 class Outcome:
     verdict: str
     reason: str = ""
     reading: Reading | None = None
     result: Result | None = None
-    repairs: list[tuple[int, Term]] = field(default_factory=list)  # which side, and its new form
+    repairs: list[Repair] = field(default_factory=list)
     is_false: bool = False  # a counterexample exists, alarm or not
 
 
@@ -126,6 +136,16 @@ class Judge:
             return (tested or doubts)[0]
         return outcome
 
+    def slip_in(self, atom: Node) -> Outcome | None:
+        """The refutation, if one edit to the definition of `atom` would make the claim true."""
+        with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.left()):
+            plain = fitted(self.goal, self.context)
+            outcomes = [self.attempt(assumed) for assumed in self.natural_readings(plain)]
+            if all(outcome.verdict == Verdict.REFUTED for outcome in outcomes):
+                outcomes[0].repairs = [r for r in self.repairs(outcomes[0]) if r.atom == atom]
+                return outcomes[0] if outcomes[0].repairs else None
+        return None
+
     def natural_readings(self, plain: Reading) -> list[list[Assumption]]:
         assumed = [*plain.assumed, *natural(plain, self.context)]
         try:
@@ -178,6 +198,9 @@ class Judge:
                     break
             else:
                 excuse = "" if claim.is_insisted else self.excuse_without_slip(first.reading)
+        if not any(repair.side is not None for repair in first.repairs):
+            for atom in first.reading.definitions.keys() & self.context.blamed.keys():
+                return Outcome(SKIPPED, f"it rests on the slip in line {self.context.blamed[atom]}")
         first.is_false = True
         return Outcome(SKIPPED, excuse, first.reading, is_false=True) if excuse else first
 
@@ -206,8 +229,9 @@ class Judge:
             if atom.op == "call" and str(atom) in one_sided and not has_binder:
                 return f"it depends on {atom}, which the text does not define"
         names = [atom.name for atom in (*reading.free, *reading.definitions) if atom.op == "name"]
-        if (pair := lookalikes(names)) and not one_sided.isdisjoint(map(str, pair)):
-            return f"not an identity unless {pair[0]} and {pair[1]} are the same"
+        for a, b in product(names, repeat=2):
+            if is_lookalike(a, b) and not one_sided.isdisjoint((str(a), str(b))):
+                return f"not an identity as written, but {a} may stand for {b}"
         for name in names:
             if name.sup not in ("", "-") and name._replace(sup="") in names and name.is_capital:
                 if not any(atom.name == name for atom in self.context.definitions):
@@ -235,40 +259,56 @@ class Judge:
                 return f"not an identity, but it may rest on what the text says of {atom}"
         return ""
 
-    def repairs(self, outcome: Outcome) -> list[tuple[int, Term]]:
+    def repairs(self, outcome: Outcome) -> list[Repair]:
         assert outcome.reading
-        problem = outcome.reading.problem
-        (kind, sides), hypotheses = problem
+        (kind, sides), hypotheses = outcome.reading.problem
         if kind != "equal":
             is_reversed = is_proved(Problem(Fact(kind, sides[::-1]), hypotheses))
-            return [(LEFT, sides[RIGHT])] if is_reversed and not self.claim.cues.is_assumed else []
-        if self.claim.role is Role.AGAIN:
-            # Each value in turn is hidden behind a name, so that the other may be mended into it.
-            goals = [(i, Fact(kind, (g.let("", sides[1 - i]), sides[i]))) for i in (RIGHT, LEFT)]
-            found = [
-                (i, fact.args[RIGHT])
-                for i, goal in goals
-                for fact in repair.suggestions(Problem(goal, hypotheses), is_proved)
-                if fact.args[LEFT] is goal.args[LEFT]
-            ]
-        else:
-            facts = repair.suggestions(problem, is_proved)
-            changed = [(int(fact.args[LEFT] is sides[LEFT]), fact) for fact in facts]
-            found = [(i, fact.args[i]) for i, fact in changed]
-        return [(i, new) for i, new in found if self.is_slip(sides[i], new, sides[1 - i], i)]
+            return [Repair(LEFT, sides[RIGHT])] * (is_reversed and not self.claim.cues.is_assumed)
+        # Behind a name, the left side may be the very thing that the right is mended into.
+        is_hidden = self.claim.role is not Role.EQUATION
+        left = g.let("", sides[LEFT]) if is_hidden else sides[LEFT]
+        problem = Problem(Fact(kind, (left, sides[RIGHT])), hypotheses)
+        found = []
+        for mended in repair.suggestions(problem, is_proved):
+            side = RIGHT if mended.args[LEFT] is left else LEFT
+            new = mended.args[side]
+            new = new.args[0] if new.op == "let" and new.data == "'" else new
+            known = set(g.walk(*problem.terms))
+            if renamed := [term for term in g.walk(new, skip=known) if term.op == "let"]:
+                found += self.repair_of_definition(outcome.reading, renamed[0])
+            elif self.is_slip(sides[side], new, sides[1 - side], side):
+                found.append(Repair(side, new))
+        return [item for item in found if not item.atom] or found
+
+    def repair_of_definition(self, reading: Reading, renamed: Term) -> list[Repair]:
+        """An edit inside a name counts only if it serves for every use of that name."""
+        for atom in reading.definitions:
+            if f"{atom}'" == renamed.data and atom.op == "name":
+                old = reading.builder.atoms[atom].term()
+                if _is_small(old.args[0], renamed.args[0]):
+                    if is_proved(reading.problem.substitute({old: renamed})):
+                        return [Repair(None, renamed.args[0], atom)]
+        return []
 
     def is_slip(self, old: Term, new: Term, other: Term, side: int) -> bool:
         before, after, across = map(variables_of, (old, new, other))
         is_derivative = self.goal.args[LEFT].op in BINDERS and before <= across
         if self.claim.role is not Role.AGAIN and (before == across or is_derivative):
             return True
+        if self.claim.role is not Role.AGAIN and new is other and not before < across:
+            return False  # one name for another, and the text may equate them in words
         # With different symbols on its two sides, it may be about something else. An edit that
         # only removes a symbol, or adds a whole term, would make any two such formulas agree.
         if not before <= after | across or (before != across and side == LEFT and after != before):
             return False
-        change = _census(old)
-        change.subtract(_census(new))
-        return sum(map(abs, change.values())) <= 3 and _terms_in(old) == _terms_in(new)
+        return _is_small(old, new)
+
+
+def _is_small(old: Term, new: Term) -> bool:
+    change = _census(old)
+    change.subtract(_census(new))
+    return sum(map(abs, change.values())) <= 3 and _terms_in(old) == _terms_in(new)
 
 
 def _census(root: Term) -> Counter[str]:

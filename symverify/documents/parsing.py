@@ -97,7 +97,7 @@ def _goal(members: list[Member]) -> tuple[Statement, bool]:
         raise NotUnderstood(f"not understood: the words “{words}”")
     if not sign:
         is_property = words in PREDICATES
-        return Statement(PREDICATES.get(words, "equal"), (left,)), is_property
+        return Statement(PREDICATES.get(words, "equal"), (left,) * (2 - is_property)), is_property
     if sign.text in ("=", ":="):
         return Statement("equal", (left, right)), True
     if signed := sign_of(left, sign.text, right):

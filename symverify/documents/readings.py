@@ -21,6 +21,7 @@ from .build import (
 from .context import FACTS, Context, Definition
 from .kinds import Kind
 from .syntax import IDENTITY, Name, Node, atoms, node, walk
+from .tidy import BOLD
 
 MOST_SIZE_GUESSES = 27
 _COVARIANCES = frozenset([*"PQRKCS", "\\Sigma", "\\varSigma", "\\Gamma", "\\Lambda", "\\Omega"])
@@ -59,6 +60,7 @@ class Reading:
 
         roots = [*goal.args, *(arg for statement in of("hypothesis") for arg in statement.args)]
         extra: dict[Node, Definition | None] = of("definition")
+        extra |= {count: None for count in of("size") if isinstance(count, Node)}
         if is_bare:
             extra = {atom: None for atom in atoms(*roots) if atom.op == "name"} | extra
         self.definitions, self.free = context.closure(roots, extra)
@@ -81,14 +83,17 @@ class Reading:
         hypotheses = [builder.statement(item) for item in (*of("hypothesis"), *stated)]
         for atom in of("square"):
             builder.square(builder.value(atom), "being square")
+        for subject, (atom, axis) in of("size").items():
+            if isinstance(subject, Node):
+                own = builder.size_of(subject, is_declared=False)
+            else:
+                own = builder.identities[subject % len(builder.identities)]
+            builder.sizes.unify(own, getattr(builder.value(atom), axis))
         facts = (make() for make in hypotheses)
         # A scalar is symmetric and diagonal anyway.
         kept = (f for f in facts if f.args[0].shape or f.kind not in ("symmetric", "diagonal"))
         self.problem = Problem(make_goal(), tuple(dict.fromkeys(kept)))
         self.terms = builder.free_atoms()
-        if guesses := {term: g.dimension(value) for term, value in of("size").items()}:
-            self.problem = self.problem.substitute(guesses)
-        self.guesses = guesses
 
     def parts(self) -> Iterator[Node]:
         for root in (*self.goal.args, *(item.body for item in self.definitions.values())):
@@ -167,6 +172,8 @@ def natural(reading: Reading, context: Context) -> list[Assumption]:
         if atom in mirrored or "spd" in known or atom.op == "operator":
             continue
         if not term.shape:
+            if _is_count(atom, reading):
+                continue
             found.append(Assumption(f"{atom} > 0", "hypothesis", Statement("spd", (atom,))))
         elif not term.is_square:
             if name.letter == "L":
@@ -211,33 +218,51 @@ def alternatives(reading: Reading, context: Context) -> list[list[Assumption]]:
         [[], [Assumption("" if text in context.conventions else text, "convention", text)]]
         for text in conventions
     ]
-    counts = [
-        term
-        for atom, term in reading.terms.items()
-        if not term.shape and atom.op == "name" and atom.name.letter in _COUNTS
-    ]
-    owners = _size_owners(reading)
-    for term in counts[:3] * bool(owners):
+    builder, owners = reading.builder, _size_owners(reading)
+    counts = {
+        atom: str(atom)
+        for atom, value in builder.atoms.items()
+        if builder.is_scalar(value) and _is_count(atom, reading) and value.term().op != "dimension"
+    }
+    # The I in |σ²I| has nothing beside it to give it a size.
+    owned = {name for side in owners for name in side.names}
+    unsized = {
+        builder.sizes(side): index
+        for index, side in enumerate(builder.identities)
+        if builder.sizes.is_unknown(side) and owned.isdisjoint(builder.sizes(side).names)
+    }
+    subjects = [*counts.items(), *((index, "the size of I") for index in unsized.values())]
+    for subject, words in subjects[:3] * bool(owners):
         guesses = [
-            [Assumption(f"{term.data} is {owner}", "size", term, value)]
-            for value, owner in owners.items()
+            [Assumption(f"{words} is {owner}", "size", subject, (atom, axis))]
+            for atom, axis, owner in owners.values()
         ]
-        choices.append([*guesses, []])
-    ranked = sorted(
-        product(*choices), key=lambda picks: sum(not pick for pick in picks[len(conventions) :])
-    )
+        choices.append(guesses + [[]] * (subject in counts))
+    ranked = sorted(product(*choices), key=lambda picks: picks[len(conventions) :].count([]))
     return [[item for pick in picks for item in pick] for picks in ranked[:MOST_SIZE_GUESSES]]
 
 
-def _size_owners(reading: Reading) -> dict[Size, str]:
-    """Each size that occurs, with words for it; the lengths of vectors first."""
-    named = [t for t in g.walk(*reading.problem.goal.args) if t.op in ("variable", "let")]
-    owners: dict[Size, str] = {}
-    for term in sorted(named, key=lambda term: term.cols is not ONE):
-        rows = "length" if term.cols is ONE else "number of rows"
-        for side, words in ((term.rows, rows), (term.cols, "number of columns")):
-            if side.number is None:
-                owners.setdefault(side, f"the {words} of {term.data}")
+def _is_count(atom: Node, reading: Reading) -> bool:
+    """Whether a scalar has a letter for sizes, and is at most a sum of such."""
+    definition = reading.definitions.get(atom)
+    parts = walk(definition.body) if definition else ()
+    is_sum = all(
+        p.op in ("add", "neg") or (p.op == "name" and p.name.letter in _COUNTS) for p in parts
+    )
+    return atom.op == "name" and atom.name.letter in _COUNTS and is_sum
+
+
+def _size_owners(reading: Reading) -> dict[Size, tuple[Node, str, str]]:
+    """Each size that occurs, with an atom that has it and words for that; vectors first."""
+    sizes, owners = reading.builder.sizes, {}
+    for atom, value in sorted(
+        reading.builder.atoms.items(), key=lambda a: sizes(a[1].cols) is not ONE
+    ):
+        rows = "length" if sizes.is_one(value.cols) else "number of rows"
+        for axis, words in (("rows", rows), ("cols", "number of columns")):
+            side = sizes(getattr(value, axis))
+            if side.number is None and side not in owners:
+                owners[side] = atom, axis, f"the {words} of {atom}"
     return owners
 
 
@@ -260,7 +285,7 @@ def circumstances(reading: Reading, context: Context) -> Iterator[list[Assumptio
     hypotheses = [
         Assumption(f"{c.text} (line {c.place.line})", "hypothesis", c.statement)
         for c in constraints
-        if names.issuperset(atoms(*c.statement.args))
+        if names.issuperset(context.closure(c.statement.args)[1])
     ][:4]
     hypotheses += [
         Assumption("", "hypothesis", Statement(quality, (atom,)))
@@ -268,7 +293,13 @@ def circumstances(reading: Reading, context: Context) -> Iterator[list[Assumptio
         for quality in sorted(context.properties.get(atom, ()))
         if quality in FACTS and quality not in ("spd", "psd", "invertible")
     ]
-    groups = [special, hypotheses, later, _decomposition(reading, context)]
+    groups = [
+        special,
+        hypotheses,
+        later,
+        _decomposition(reading, context),
+        _aliases(reading, context),
+    ]
     yield from filter(None, groups)
     for group in groups[:3]:
         yield from ([item] for item in group[:4] * (len(group) > 1))
@@ -294,12 +325,27 @@ def _decomposition(reading: Reading, context: Context) -> list[Assumption]:
     return found
 
 
-def lookalikes(names: Sequence[Name]) -> tuple[Name, Name] | None:
-    """Two names that a careless author may use for one thing, such as K and K_k."""
-    for a, b in product(names, repeat=2):
-        if a != b and b in (a._replace(font=b.font), a._replace(sub=b.sub if not a.sub else a.sub)):
-            return a, b
-    return None
+def is_lookalike(a: Name, b: Name) -> bool:
+    """Whether a careless author may write `a` for `b`: K for K_k, x^a for x^{(a)}, x for bold x."""
+    is_index = not a.sub and re.fullmatch(r"[ijknt]([-+|].*)?|(\w)\2", b.sub)
+    sups = {b.sup} if a.sup.strip("()") == b.sup.strip("()") else set()
+    variants = [a._replace(font=b.font)] * (BOLD in (a.font, b.font))
+    variants += [a._replace(sub=b.sub)] * bool(is_index) + [a._replace(sup=sup) for sup in sups]
+    return a != b and b in variants
+
+
+def _aliases(reading: Reading, context: Context) -> list[Assumption]:
+    found: dict[Node, Assumption] = {}
+    for atom in (atom for atom in reading.free if atom.op == "name"):
+        near = [a for a in (*reading.definitions, *reading.free) if a.op == "name"]
+        for other in (*near, *context.by_letter[atom.name.letter]):
+            if is_lookalike(atom.name, other.name) and other not in found:
+                if not context.depends(other, atom):
+                    alias = Definition(atom, other, context.place, "")
+                    found.setdefault(
+                        atom, Assumption(f"{atom} is {other}", "definition", atom, alias)
+                    )
+    return list(found.values())
 
 
 def variables_of(term: Term) -> set[str]:

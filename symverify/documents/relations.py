@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from .declarations import sizes_of, space_of
@@ -39,7 +39,8 @@ class Relation:
     members: list[Member]
     index: int
     formula: int
-    companions: list[Node] = field(default_factory=list)
+    companions: list[Node]
+    previous: "Relation | None"
 
     @property
     def left(self) -> Member:
@@ -85,10 +86,12 @@ class Text:
         numbers = {formula: index for index, formula in enumerate(self.formulas)}
         self.relations: list[list[Relation]] = [[] for _ in self.formulas]
         for chain, members in self.members.items():
+            relation = None
             for index, member in list(enumerate(members))[1:]:
                 number = numbers[member.side.formula]
                 companions = self._companions(chain) if index == 1 else []
-                self.relations[number].append(Relation(members, index, number, companions))
+                relation = Relation(members, index, number, companions, relation)
+                self.relations[number].append(relation)
         self.descriptions: dict[int, list[Description]] = defaultdict(list)
         for description in self.prose.descriptions():
             self.descriptions[description.subjects[0]].append(description)

@@ -34,14 +34,19 @@ def letter_name(token: Token) -> Name | None:
     return None
 
 
-def scripted_name(name: Name, scripts: Scripts, dialect: Dialect) -> tuple[Name, list[Tokens]]:
+def scripted_name(
+    name: Name, scripts: Scripts, dialect: Dialect, is_followed: bool
+) -> tuple[Name, list[Tokens]]:
     """The name with its subscript and labels, and the superscripts that operate on it."""
     name = name._replace(sub=spelled(scripts.sub))
     sups = list(scripts.sups)
     while sups:
         tokens = sups[0]
         text = spelled(tokens)
-        if _is_operation(name, text, dialect):
+        # Even where a star transposes matrices, x^* by itself is a name.
+        is_label = text in ("*", "'", "t") and not name.is_capital
+        is_label &= not is_followed or dialect.has_usual_transpose
+        if not is_label and _is_operation(name, text, dialect):
             break
         # A label and an operation may share one superscript, as in x^{*T}.
         for cut in (1, 2):

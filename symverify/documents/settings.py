@@ -5,20 +5,19 @@ from dataclasses import replace
 from ..errors import ShapeError, Unsupported
 from ..result import Verdict
 from .build import Statement
-from .chains import Expression, Steps
+from .chains import Steps
 from .context import Definition, is_plain, isolated
 from .findings import DEFINITION, SKIPPED, Finding
-from .judge import LEFT, RIGHT, Outcome, Role
+from .judge import LEFT, Judge, Outcome, Role
 from .misfits import misfit
 from .readings import fitted
 from .relations import Member, Relation
-from .syntax import Node, atoms, leaves, node, walk
+from .syntax import ZERO, Node, atoms, leaves, node, walk
 
 
 class Setter:
     def __init__(self, steps: Steps) -> None:
         self.steps, self.context, self.text = steps, steps.context, steps.text
-        self.written: dict[Definition, Expression] = {}
         self.unset: dict[Member, Node] = {}  # the head of a chain whose values were all unreadable
 
     def equation(self, relation: Relation, is_comment: bool) -> Finding:
@@ -78,6 +77,8 @@ class Setter:
         self, relation: Relation, left: Node, right: Node, is_first: bool
     ) -> Finding | None:
         context = self.context
+        if is_first and (parted := self._parts(relation, left, right)):
+            return parted
         forward = isolated(left, right) if is_first else None
         backward = isolated(right, left)
         if backward and not right.is_atom and not (is_first and not leaves(left)):
@@ -100,10 +101,6 @@ class Setter:
                 return self._again(relation, *forward, earlier)
         if backward and relation.sign == ":=" and right.is_atom:
             return self._redefined(relation, *backward, relation.left, context.lookup(right))
-        if is_first and (
-            parted := self._parts(relation, left, right) or self._parts(relation, right, left)
-        ):
-            return parted
         return None
 
     def _parts(self, relation: Relation, whole: Node, grid: Node) -> Finding | None:
@@ -111,7 +108,7 @@ class Setter:
         is_new = all(a.op == "name" and a not in self.context.seen for a in grid.args)
         if grid.op != "block" or not is_new or len(set(grid.args)) < len(grid.args):
             return None
-        if set(grid.args) & set(atoms(whole)):
+        if set(grid.args) & set(atoms(whole)) or (whole.is_atom and not self.context.lookup(whole)):
             return None
         height = len(grid.args) // grid.data
         for index, name in enumerate(grid.args):
@@ -129,8 +126,8 @@ class Setter:
             head, body, context.place, relation.text, is_special, context.depends(body, head)
         )
         context.define(definition)
-        if member.node == body:
-            self.written[definition] = self.steps.expression(member)
+        if member.node == body and relation.left.node == head:
+            self.steps.origins[definition] = relation
         return definition
 
     def _is_case(self, relation: Relation, body: Node) -> bool:
@@ -149,7 +146,21 @@ class Setter:
         if head in context.seen and self.text.cues(relation).is_special:
             context.changed[head] = relation.formula
         self._record(relation, head, body, member)
-        return steps.finding(relation, DEFINITION, f"sets {head}")
+        return self._unsolved(relation, head) or steps.finding(relation, DEFINITION, f"sets {head}")
+
+    def _unsolved(self, relation: Relation, head: Node) -> Finding | None:
+        """An alarm, if the value is a slip away from solving an equation just posed for the name."""
+        steps, context = self.steps, self.context
+        posed = [c for c in context.constraints.get(head, ()) if context.is_near(c.place, 12)]
+        for constraint in posed[:1] * (leaves(relation.right.node or head) >= 4):
+            left, right = constraint.statement.args[0], constraint.statement.args[-1]
+            residual = Statement("equal", (ZERO, node("add", left, node("neg", right))))
+            judge = Judge(steps.claim(relation, residual, Role.EQUATION), context, steps.timeout)
+            if constraint.statement.kind == "equal" and (outcome := judge.slip_in(head)):
+                sides = map(steps.expression, (relation.left, relation.right))
+                reason = f"it does not satisfy the equation in line {constraint.place.line}"
+                return replace(steps.reported(relation, outcome, *sides), reason=reason)
+        return None
 
     def _misfit(self, relation: Relation) -> Finding | None:
         """An alarm, if the shapes in a definition do not fit."""
@@ -241,12 +252,12 @@ class Setter:
         steps, line = self.steps, earlier.place.line
         head, new = steps.expression(relation.left), steps.expression(relation.right)
         steps.trusted[relation.right] = relation.left
-        here = [repair for repair in outcome.repairs if repair[0] == RIGHT]
+        here = [repair for repair in outcome.repairs if repair.side != LEFT]
         finding = steps.reported(relation, replace(outcome, repairs=here), head, new)
         reason = finding.reason or f"it differs by a slip from line {line}"
-        if not here and earlier in self.written:
-            old = self.written[earlier]
-            swapped = replace(outcome, repairs=[r for r in outcome.repairs if r[0] == LEFT])
+        if not here and earlier in steps.origins:
+            old = steps.expression(steps.origins[earlier].right)
+            swapped = replace(outcome, repairs=[r for r in outcome.repairs if r.side == LEFT])
             finding = steps.reported(relation, swapped, old, head)
             reason = f"it differs from line {line}, which seems to hold the slip"
         return replace(finding, reason=reason)

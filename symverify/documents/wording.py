@@ -1,7 +1,7 @@
 """Mended formulas in the author's own notation: what was not changed is quoted as written."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 
 from ..terms import graph as g
@@ -55,15 +55,18 @@ def worded(term: Term, reading: Reading, sides: Sequence[tuple[Node, Quote]], ma
     written: dict[Term, tuple[Node, Quote]] = {}
     for side, quote in sides:
         for part in walk(side):
-            if part in values and part.op not in ("number", "add", "neg", "mul", "reciprocal"):
-                own = g.substitute(values[part].term(), reading.guesses)
+            if part in values and part.op not in ("number", "add", "neg", "reciprocal"):
+                own = values[part].term()
                 written.setdefault(own, (part, quote))
-    texts = {}
+    texts, negative = {}, set()
     for own in g.walk(term):
-        part, quote = written.get(own, (None, None))
-        if part and quote and own.op not in ("add", "mul", "number") and (text := quote(part)):
+        # A term of a sum is quoted without its sign.
+        key = -own if own.op == "mul" and -own in written else own
+        part, quote = written.get(key, (None, None))
+        if part and quote and key.op not in ("add", "number") and (text := quote(part)):
             texts[own] = text
-    shown = _printed(term, texts, mark)
+            negative.update([own] * (key is not own))
+    shown = _printed(term, texts, mark, negative)
     return re.sub(r"\\(left|right)(?=[()])", "", shown)
 
 
@@ -72,7 +75,7 @@ def as_read(fact: Fact) -> str:
     return _printed(fact, {}, "\\top")
 
 
-def _printed(item: Fact | Term, texts: dict[Term, str], mark: str) -> str:
+def _printed(item: Fact | Term, texts: dict[Term, str], mark: str, negative: Container[Term] = ()) -> str:
     """Each name and each of `texts` is printed as a made-up name, and then exchanged for it."""
     spelt: dict[str, str] = {}
     done: dict[Term, Term] = {}
@@ -82,7 +85,8 @@ def _printed(item: Fact | Term, texts: dict[Term, str], mark: str) -> str:
             is_raised = "^" in text or "'" in text or (bool(term.args) and term.op != "let")
             stand_in = f"Q_{{{900 + len(spelt)}}}" + "^{a}" * is_raised
             spelt[stand_in] = text
-            done[term] = g.variable(stand_in, term.shape)
+            variable = g.variable(stand_in, term.shape)
+            done[term] = -variable if term in negative else variable
 
     def disguised(root: Term) -> Term:
         return g.substitute(root, done)
