@@ -6,6 +6,9 @@ imports each name when it is first used.
 
 from .claims import Claim as Claim
 from .claims import cited as cited
+from .codegen.function import lambdify as lambdify
+from .codegen.implements import assert_implements as assert_implements
+from .codegen.stability import stability_report as stability_report
 from .documents.parsing import parse as parse
 from .enclose.enclosure import Enclosure as Enclosure
 from .enclose.failures import DensityError as DensityError

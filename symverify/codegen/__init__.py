@@ -1,0 +1,1 @@
+"""Terms to NumPy and mpmath, and tests of code against them."""

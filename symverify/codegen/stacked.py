@@ -1,0 +1,235 @@
+"""What generated code calls on a batch: arrays of shape (rows, columns, members).
+
+A matrix that all members share has one member, and goes to BLAS once with the batch as columns.
+Many small matrices are swept entry by entry, each operation running along the batch. Larger ones
+go to LAPACK one by one.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from . import single
+from .single import Array
+
+SMALL = 12  # the longest side at which a sweep beats LAPACK
+_MANY = 12
+
+
+def in_chunks(function: Callable[..., tuple[Array, ...]], chunk: int, *batches: Array) -> list[Any]:
+    """Members come and go on the first axis. Chunks keep the temporaries in the cache."""
+    results: list[Array] = []
+    for start in range(0, len(batches[0]), chunk):
+        pieces = [np.moveaxis(batch[start : start + chunk], 0, -1) for batch in batches]
+        pieces = [np.ascontiguousarray(x) if _is_swept(x) else x for x in pieces]
+        with np.errstate():  # restores the size; a long buffer makes NumPy copy short rows
+            np.setbufsize(256)
+            values = function(*pieces)
+        del pieces
+        results = results or [np.empty((len(batches[0]), *x.shape[:-1])) for x in values]
+        for result, value in zip(results, values):
+            result[start : start + chunk] = np.moveaxis(value, -1, 0)
+        del values, value
+    return results
+
+
+def _is_swept(*arrays: Array) -> bool:
+    is_small = all(side <= SMALL for a in arrays for side in a.shape[:-1])
+    return is_small and max(a.shape[-1] for a in arrays) >= _MANY
+
+
+def _first(a: Array) -> Array:
+    return a.transpose(2, 0, 1)
+
+
+def _last(a: Array) -> Array:
+    return a.transpose(1, 2, 0)
+
+
+def _spread(*arrays: Array) -> list[Array]:
+    members = max(a.shape[2] for a in arrays)
+    return [np.broadcast_to(a, (*a.shape[:2], members)) for a in arrays]
+
+
+def _one_by_one(function: Callable[..., Array], *arrays: Array) -> Array:
+    return _last(np.array([function(*member) for member in zip(*map(_first, _spread(*arrays)))]))
+
+
+def _as_columns(function: Callable[[Array], Array], x: Array) -> Array:
+    return function(x.reshape(len(x), -1)).reshape(-1, *x.shape[1:])
+
+
+def _copied(x: Array, members: int, overwrite: bool) -> Array:
+    if overwrite and x.shape[2] == members:
+        return x
+    whole = np.broadcast_to(x, (*x.shape[:2], members))
+    return whole.copy() if _is_swept(whole) else _last(_first(whole).copy())
+
+
+def transpose(a: Array) -> Array:
+    return a.swapaxes(0, 1)
+
+
+def matmul(left: Array, right: Array) -> Array:
+    if left.shape[2] == 1 and (right.shape[1] == 1 or _is_swept(left, right)):
+        return _as_columns(left[..., 0].__matmul__, right)
+    if right.shape[2] == 1 and (len(left) == 1 or _is_swept(left, right)):
+        return transpose(_as_columns(right[..., 0].T.__matmul__, transpose(left)))
+    if _is_swept(left, right):
+        result = np.empty((len(left), right.shape[1], left.shape[2]))
+        return np.einsum("ikb,kjb->ijb", left, right, out=result)
+    return _last(_first(left) @ _first(right))
+
+
+def symmetric_part(a: Array) -> Array:
+    return single.symmetric_part(a) if _is_swept(a) else _last(_first(a) + _first(a).mT) / 2
+
+
+def symmetric_product(left: Array, right: Array) -> Array:
+    if not _is_swept(left, right) or 1 in (left.shape[2], right.shape[2]):
+        return symmetric_part(matmul(left, right))
+    result = np.empty((len(left), len(left), left.shape[2]))
+    for i, row in enumerate(left):
+        np.einsum("kb,kjb->jb", row, right[:, i:], out=result[i, i:])
+        result[i + 1 :, i] = result[i, i + 1 :]
+    return result
+
+
+def gram(a: Array) -> Array:
+    return symmetric_product(transpose(a), a) if _is_swept(a) else matmul(transpose(a), a)
+
+
+def watch(factor: Array) -> None:
+    pivots = factor.diagonal().T if factor.shape[1] > 1 else factor[:, 0]
+    if (pivots.max(0) > single.WIDEST_SPREAD * pivots.min(0)).any():
+        raise single.IllConditioned
+
+
+def cholesky(a: Array, overwrite: bool = False) -> Array:
+    if not _is_swept(a):
+        return _one_by_one(lambda member: single.cholesky(member).T, a).swapaxes(0, 1)
+    upper = a if overwrite else np.empty(a.shape)
+    for i in range(len(a)):
+        row = _less(a[i, i:], upper[:i, i], upper[:i, i:])
+        if row[0].min() <= 0:
+            raise single.NotDefinite
+        np.divide(row, np.sqrt(row[0]), out=upper[i, i:])
+        upper[i, :i] = 0
+    return transpose(upper)
+
+
+def _less(row: Array, weights: Array, rows: Array) -> Array:
+    """A row, less a combination of the rows that are already done."""
+    if not len(rows):
+        return row
+    done = np.einsum("kb,kjb->jb", weights, rows)
+    return np.subtract(row, done, out=done)
+
+
+def solve_triangular(
+    lower: Array, x: Array, transposed: bool = False, overwrite: bool = False
+) -> Array:
+    if lower.shape[2] == 1:
+        return _as_columns(lambda y: single.solve_triangular(lower[..., 0], y, transposed), x)
+    if not _is_swept(lower) and not _is_swept(lower[:1, :1], x[: len(x) // 4]):
+        return _one_by_one(lambda l, y: single.solve_triangular(l, y, transposed), lower, x)
+    is_whole = overwrite and x.shape[2] > 1
+    result = x if is_whole else np.empty((*x.shape[:2], lower.shape[2]))
+    rows = result
+    if transposed:  # reversing both axes makes an upper triangle a lower one
+        x, rows, lower = x[::-1], result[::-1], transpose(lower)[::-1, ::-1]
+    for i in range(len(x)):
+        np.divide(_less(x[i], lower[i, :i], rows[:i]), lower[i, i], out=rows[i])
+    return result
+
+
+def cholesky_solve(lower: Array, x: Array, overwrite: bool = False) -> Array:
+    return solve_triangular(lower, solve_triangular(lower, x, False, overwrite), True, True)
+
+
+def multiply_triangular(
+    lower: Array, x: Array, transposed: bool = False, overwrite: bool = False
+) -> Array:
+    return matmul(transpose(lower) if transposed else lower, x)
+
+
+def triangular_inverse(lower: Array, overwrite: bool = False) -> Array:
+    return solve_triangular(lower, np.eye(len(lower))[..., None])
+
+
+def cholesky_inverse(lower: Array, overwrite: bool = False) -> Array:
+    if _is_swept(lower):
+        return gram(triangular_inverse(lower))
+    return _one_by_one(single.cholesky_inverse, lower)
+
+
+def lu(a: Array, overwrite: bool = False) -> Array:
+    """NumPy factors a batch inside each solve, so this stands for its factors."""
+    return _first(a).copy()
+
+
+def lu_solve(factors: Any, x: Array, transposed: bool = False) -> Array:
+    if isinstance(factors, tuple):
+        return _as_columns(lambda y: single.lu_solve(factors, y, transposed), x)
+    try:
+        return _last(np.linalg.solve(factors.mT if transposed else factors, _first(x)))
+    except LinAlgError:
+        raise LinAlgError("a matrix that the formula inverts is singular") from None
+
+
+def lu_inverse(factors: Array) -> Array:
+    return lu_solve(factors, np.eye(factors.shape[1])[..., None])
+
+
+def lu_slogdet(factors: Array) -> Array:
+    return np.array(np.linalg.slogdet(factors))[:, None]
+
+
+def add_diagonal(a: Array, diagonal: Array, overwrite: bool = False) -> Array:
+    result = _copied(a, max((a.shape[2], *np.shape(diagonal)[-1:])), overwrite)
+    np.einsum("iib->ib", result)[:, None] += diagonal  # a view that can be written to
+    return result
+
+
+def diagonal(a: Array) -> Array:
+    return np.einsum("iib->ib", a)[:, None].copy()
+
+
+def diagonal_matrix(column: Array) -> Array:
+    return add_diagonal(np.zeros((len(column), len(column), 1)), column)
+
+
+def inner(x: Array, y: Array) -> Array:
+    return np.einsum("ij...,ij...->...", x, y)
+
+
+def block(width: int, *blocks: Array) -> Array:
+    return single.block(width, *_spread(*blocks))
+
+
+def multiply_kron(a: Array, b: Array, x: Array) -> Array:
+    if a.shape[2] == b.shape[2] == 1:
+        return _as_columns(lambda y: single.multiply_kron(a[..., 0], b[..., 0], y), x)
+    if _is_swept(a, b):
+        inside = np.einsum("ij...,jkc...->ikc...", a, x.reshape(a.shape[1], -1, *x.shape[1:]))
+        inside = np.einsum("lk...,ikc...->ilc...", b, inside)
+        return inside.reshape(-1, *inside.shape[2:])
+    return _one_by_one(single.multiply_kron, a, b, x)
+
+
+def pinv(a: Array) -> Array:
+    return _last(single.pinv(_first(a)))
+
+
+def least_squares(a: Array, x: Array) -> Array:
+    return matmul(pinv(a), x)
+
+
+def matrix_power(a: Array, count: int) -> Array:
+    return _last(single.matrix_power(_first(a), count))
+
+
+def sqrtm(a: Array, is_definite: bool = False) -> Array:
+    return _last(single.sqrtm(_first(a), is_definite))
