@@ -8,16 +8,19 @@ from random import Random
 
 from ..errors import check_time
 from ..terms import graph as g
-from ..terms.arithmetic import Arithmetic, Diverges, Undecided, Undefined, Value
+from ..terms.arithmetic import Arithmetic, Diverges, Truth, Undecided, Undefined, Value
 from ..terms.evaluate import MOST_ENTRIES, PRECISIONS, Evaluator, Point
 from ..terms.facts import PROPERTIES, Fact, Problem, conditions, loose, requirements, sizes_in
 from ..terms.graph import Term
-from ..terms.reals import REALS, is_matrix
+from ..terms.reals import REALS, SHORT_REALS
 from ..terms.residues import RESIDUES
 
 Sizes = Mapping[str, int]
+ORDERS = ("leq", "less", "psd", "spd")
 SYMMETRIC = {"symmetric", "psd", "spd"}
 LARGE = 150  # subterms: from here on, exact values are apt to be too long to be quick
+HUGE = 400  # subterms: balls replace exact values early
+WIDE = 12  # rows or columns: likewise too long
 
 
 class Finding(Enum):
@@ -37,19 +40,22 @@ class Meter(Evaluator):
     def __init__(self, domain: "Domain", point: Point, numbers: Arithmetic, bits: int) -> None:
         super().__init__(point, numbers, bits)
         self.domain = domain
+        self.side = domain.widest(point.sizes)
+        self.price = 1 + bits // 2000 + self.side**3 // (1000 if numbers is RESIDUES else 100)
         domain.work += 3
 
     def operate(self, term: Term, args: list[Value]) -> Value:
-        side = max(args[0].nrows(), args[0].ncols()) if is_matrix(args[0]) else 1
-        self.domain.work += (1 + side**3 // 50) * (40 if term.op == "sqrtm" else 1)
+        self.domain.work += self.price * (40 if term.op == "sqrtm" else 1)
         return super().operate(term, args)
+
+    def holds(self, fact: Fact) -> Truth:
+        self.domain.work += self.side**3 // 30 if fact.kind in ORDERS else 0
+        return super().holds(fact)
 
     def _calculus(self, term: Term) -> Value:
         if term.op == "limit":
-            side = max((max(self.domain.shape(v, self.point.sizes)) for v in self.domain.variables),
-                       default=1)  # fmt: skip
             is_rational = self.domain.ops.isdisjoint(("function", "sqrtm"))
-            self.domain.work += len(g.walk(term)) * (5 + side**3) * (1 if is_rational else 5)
+            self.domain.work += len(g.walk(term)) * (5 + self.side**3) * (1 if is_rational else 5)
         return super()._calculus(term)
 
 
@@ -67,7 +73,8 @@ class Domain:
         for item in problem.hypotheses:
             self._file(item)
         for item in self._conditions():
-            if item.kind != "invertible" or item.args[0] in self.traits:
+            is_worth_solving = item.kind != "invertible" and len(self.terms) <= HUGE
+            if is_worth_solving or item.args[0] in self.traits:
                 self._file(item)
         for term in self.terms:
             if term.op == "sqrtm" or (term.op == "power" and term.args[1] is g.HALF):
@@ -77,6 +84,8 @@ class Domain:
                 if len(self.terms) > LARGE:
                     break
         self._shapes = {term.shape for term in self.terms if term.shape}
+        self._widest: dict[tuple[tuple[str, int], ...], int] = {}
+        self._first_precision = 0  # a long recursion has worn through those before it
 
     def _conditions(self) -> list[Fact]:
         if self.ops.isdisjoint(g.BINDERS):
@@ -123,7 +132,12 @@ class Domain:
         return Meter(self, point, numbers, bits)
 
     def widest(self, sizes: Sizes) -> int:
-        return max((side.at(sizes) for shape in self._shapes for side in shape), default=1)
+        """The longest side of any matrix in the claim."""
+        key = tuple(sizes.items())
+        if key not in self._widest:
+            sides = {side for shape in self._shapes for side in shape}
+            self._widest[key] = max((side.at(sizes) for side in sides), default=1)
+        return self._widest[key]
 
     def admits(self, sizes: Sizes) -> bool:
         check_time()
@@ -153,7 +167,7 @@ class Domain:
 
     def random_sizes(self, random: Random, choices: list[int]) -> Sizes | None:
         for _ in range(20):
-            self.work += 2
+            self.work += 1 + len(self.size_facts)
             sizes = {name: random.choice(choices) for name in self.names}
             if self.admits(sizes):
                 return sizes
@@ -161,33 +175,37 @@ class Domain:
 
     def judge(self, point: Point) -> Finding:
         """The one place that decides what a point shows. Whatever proposed it is not trusted."""
-        goal, hypotheses = self.problem
-        for bits in PRECISIONS:
-            evaluator = self.evaluator(point, bits=bits)
-            try:
-                if not all(map(evaluator.holds, hypotheses)):
-                    return Finding.OUTSIDE
-                if len(self.terms) > LARGE and (finding := self._by_residues(point)):
-                    return finding
-                evaluator.values(goal.args)
-                return Finding.BROKEN if evaluator.holds(goal) is False else Finding.UNBROKEN
-            except Diverges:
-                return Finding.DIVERGENT
-            except Undefined:
-                break
-            except Undecided:
-                if len(self.terms) <= LARGE:
-                    break  # only a long computation wears the precision down
+        exact = self.evaluator(point)
+        if not all(is_met(item, exact) for item in self.problem.hypotheses):
+            return Finding.OUTSIDE
+        is_long = len(self.terms) > LARGE
+        if (is_long or self.widest(point.sizes) > WIDE) and (finding := self._by_residues(point)):
+            return finding
+        if len(self.terms) > HUGE:
+            return self._by_balls(point)
+        return self._finding(exact) or Finding.OUTSIDE
+
+    def _finding(self, at: Evaluator) -> Finding | None:
+        try:
+            at.values(self.problem.goal.args)
+            return Finding.BROKEN if at.holds(self.problem.goal) is False else Finding.UNBROKEN
+        except Diverges:
+            return Finding.DIVERGENT
+        except Undefined:
+            return Finding.OUTSIDE
+        except Undecided:
+            return None
+
+    def _by_balls(self, point: Point) -> Finding:
+        for i in range(self._first_precision, len(PRECISIONS)):
+            if finding := self._finding(self.evaluator(point, SHORT_REALS, PRECISIONS[i])):
+                self._first_precision = i
+                return finding
         return Finding.OUTSIDE
 
     def _by_residues(self, point: Point) -> Finding | None:
-        if self.problem.goal.kind != "equal":
-            return None
-        try:
-            answer = self.evaluator(point, RESIDUES).holds(self.problem.goal)
-        except Undecided:
-            return None
-        return Finding.BROKEN if answer is False else Finding.UNBROKEN
+        is_equality = self.problem.goal.kind == "equal"
+        return self._finding(self.evaluator(point, RESIDUES)) if is_equality else None
 
 
 def is_met(item: Fact, evaluator: Evaluator) -> bool:

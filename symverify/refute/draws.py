@@ -1,6 +1,7 @@
 """Random exact values with given properties, in the styles at which slips hide."""
 
 from collections.abc import Collection
+from itertools import product
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -18,7 +19,7 @@ SPECIAL = (
     "triangular",
     "near_identity",
 )
-STYLES = ("generic", "small", "positive", *SPECIAL)
+STYLES = ("generic", "small", "positive", "corner", *SPECIAL)
 SCALES = [
     fmpq(*ratio) for ratio in [(1, 2), (2, 1), (1, 4), (1, 10), (10, 1), (1, 1000), (1000, 1)]
 ]
@@ -55,6 +56,11 @@ def pattern(random: Random, rows: int, cols: int, style: str) -> fmpq_mat:
         case "unit":
             spot = random.randrange(rows), random.randrange(cols)
             return table(rows, cols, lambda i, j: int((i, j) == spot))
+        case "corner":  # the identity, but for a small matrix at the top left
+            matrix, width = pattern(random, rows, cols, "identity"), random.randint(2, 3)
+            for spot in product(range(min(rows, width)), range(min(cols, width))):
+                matrix[spot] = random.randint(-1, 2)
+            return matrix
         case "near_identity":
             return pattern(random, rows, cols, "identity") + filled(rows, cols, _GENERIC) / 32
     rank = random.randint(min(rows, cols, 2) - 1, min(rows, cols) - 1)

@@ -89,7 +89,7 @@ class Editor:
         if term.is_square and not g.is_zero(term):
             yield "inverse", inverted(term)
             yield "transpose", transposed(term)
-        yield from self._operations(term)
+        yield from self._operations(term, parent)
         if term.op == "mul":
             yield from self._rearranged(term)
         elif term.op == "kron":
@@ -106,7 +106,7 @@ class Editor:
                 if all(a.shape == b.shape for a, b in zip(swapped, term.args)):
                     yield "order", g.rebuild(term, swapped)
 
-    def _operations(self, term: Term) -> Edits:
+    def _operations(self, term: Term, parent: str) -> Edits:
         found: list[Term] = []
         first = term.args[0] if term.args else term
         if term.op in ("sqrtm", "pinv", "function", "power") and first.shape == term.shape:
@@ -130,7 +130,9 @@ class Editor:
         if term.is_square and term.op not in ("number", "identity", "zero"):
             found.append(g.power(term, g.number(2)))
             if term.shape:
-                found += [f(term) for f in (g.sqrtm, g.pinv) if f.__name__ in self.ops]
+                found += [
+                    f(term) for f in (g.sqrtm, g.pinv) if f.__name__ in self.ops - {term.op, parent}
+                ]
             else:
                 found += [g.function(f, term) for f in ("log", "exp") if f in self.ops]
                 if "sqrtm" in self.ops:

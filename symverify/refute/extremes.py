@@ -14,11 +14,10 @@ from ..terms.graph import Term
 from ..terms.reals import ball, entries, is_matrix
 from ..terms.sizes import ONE, ZERO
 from . import equations as eq
-from .domain import Domain, is_met
+from .domain import ORDERS, Domain, is_met
 from .sampling import Sampler
 
 STEPS = 120
-ORDERS = ("leq", "less", "psd", "spd")
 
 
 def edges(domain: Domain) -> list[Fact]:

@@ -19,6 +19,7 @@ from .variants import FAILURES, Edit, Variants
 
 MOST_SUGGESTIONS = 3
 MOST_FAILED_PROOFS = 6
+MOST_WORK = 120_000  # in searches for counterexamples to candidates
 SECONDS_FOR_A_PROOF = 2
 LEFT_PENALTY = 1.3  # a slip on the left ranks below two of the commonest on the right
 LEFT, RIGHT = 0, 1
@@ -38,14 +39,15 @@ class _Judge:
     """Spares the prover what a short search refutes, and gives up after a few failures."""
 
     def __init__(self, is_proved: Prover) -> None:
-        self.is_proved, self.failures = is_proved, 0
+        self.is_proved, self.failures, self.work = is_proved, 0, 0
 
     def accepts(self, problem: Problem) -> bool:
-        if self.failures >= MOST_FAILED_PROOFS:
+        if self.failures >= MOST_FAILED_PROOFS or self.work > MOST_WORK:
             return False
         search = Search(problem, shrink=False)
         search.quick()
         search.hunt(1500)
+        self.work += search.domain.work + len(search.domain.terms)
         if search.counterexample or not search.instance:
             return False
         with suppress(OutOfTime), time_limit(SECONDS_FOR_A_PROOF):
@@ -108,9 +110,11 @@ class _Repair:
         ranked, other = [], self.problem.goal.args[1 - side]
         for edit in sorted(edits, key=lambda edit: edit.cost)[:100]:
             with suppress(*FAILURES):
-                new = variants.built(edit)
-                is_copy = "part" in edit.kinds and self.form(new) is self.form(other)
-                if new is other or is_copy or self._is_contrived(new, variants.side, other):
+                built = variants.built(edit)
+                new = self._renamed(built)
+                is_borrowed = "part" in edit.kinds or new is not built
+                is_copy = new is other or (is_borrowed and self.form(new) is self.form(other))
+                if is_copy or self._is_contrived(new, variants.side, other):
                     continue
                 if (penalty := self._penalty(new, other)) is not None:
                     growth = _length(new) - _length(variants.side)
@@ -129,6 +133,18 @@ class _Repair:
                     self.found[goal] = cost + LEFT_PENALTY * (side == LEFT)
                     mended.append((cost, letters))
 
+    def _renamed(self, root: Term) -> Term:
+        """An edited definition loses its name. In a long recursion it gets a primed one."""
+        done = {term: term for term in g.walk(*self.problem.terms)}
+        is_long = sum(term.op == "let" for term in g.walk(root, skip=done)) > 3
+
+        def rule(term: Term) -> Term:
+            if term.op != "let":
+                return term
+            return g.let(term.data + "'", *term.args) if is_long else term.args[0]
+
+        return g.rewrite(root, rule, done)
+
     def _is_contrived(self, new: Term, old: Term, other: Term) -> bool:
         """Whether the edit cancels a part, brings in the other side or moves a derivative."""
         at = self.evaluators[0]
@@ -145,15 +161,19 @@ class _Repair:
         return False
 
     def _penalty(self, new: Term, other: Term) -> float | None:
-        """None if the sides still differ; a penalty if the new one is defined less widely."""
-        penalty = 0.0
+        """None unless the sides now agree, and do so at some point at which they differed.
+
+        A side that is defined less widely than before gets a penalty.
+        """
+        penalty, is_mended = 0.0, False
         for at in self.evaluators:
             try:
                 if at.holds(Fact("equal", (new, other))) is False:
                     return None
+                is_mended = is_mended or at.holds(self.problem.goal) is False
             except FAILURES:
                 penalty = 0.3
-        return penalty
+        return penalty if is_mended else None
 
 
 def _length(root: Term) -> int:
@@ -212,6 +232,7 @@ def missing(problem: Problem, is_proved: Prover) -> list[Fact]:
         search.thorough()
         at = search.counterexample and Evaluator(search.counterexample)
         for item in dict.fromkeys(_hypotheses(search)):
+            check_time()
             known = (*problem.hypotheses, item)
             if (at and is_met(item, at)) or any(map(Structure(known).holds, found)):
                 continue

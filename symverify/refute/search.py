@@ -8,13 +8,15 @@ from random import Random
 from typing import Any
 
 import sympy as sp
+from flint import fmpq
 
 from ..errors import OutOfTime, time_limit
 from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
-from ..terms.evaluate import Evaluator, Point
+from ..terms.evaluate import PRECISIONS, Evaluator, Point
 from ..terms.facts import Problem
-from ..terms.reals import is_exact, is_matrix
-from .domain import LARGE, Domain, Finding, Sizes
+from ..terms.graph import Term
+from ..terms.reals import SHORT_REALS, entries, is_exact, is_matrix
+from .domain import HUGE, LARGE, WIDE, Domain, Finding, Sizes
 from .draws import STYLES
 from .extremes import descent, edges
 from .sampling import Sampler
@@ -22,7 +24,7 @@ from .shrinking import Shrinker
 
 HUNT = 40_000  # units of `Domain.work`
 ENOUGH_TRIALS = 150
-FOR_AN_INSTANCE = 150_000
+FOR_AN_INSTANCE = 100_000
 
 
 class Search:
@@ -42,10 +44,11 @@ class Search:
         """One trial at generic values and distinct sizes, where most false claims fail."""
         for sizes in islice(self.generic_sizes(), 2):
             if not self.trials and not self.counterexample:
-                self._try(self.sampler.point(sizes, "generic"))
+                style = "corner" if self.domain.widest(sizes) > 3 * WIDE else "generic"
+                self._try(self.sampler.point(sizes, style))
 
     def find_instance(self) -> None:
-        self._run(FOR_AN_INSTANCE, until_instance=True)
+        self._run(FOR_AN_INSTANCE - self.domain.work, until_instance=True)
 
     def thorough(self) -> None:
         self.find_instance()
@@ -85,7 +88,8 @@ class Search:
         domain, random = self.domain, self.sampler.random
         names = domain.names
         if len(domain.terms) > LARGE or "limit" in domain.ops:
-            choices = [[2] * len(names)]
+            is_dear = len(domain.terms) > HUGE and domain.problem.goal.kind != "equal"
+            choices = [[1 if is_dear else 2] * len(names)]
         else:
             upward = [2 + i % 3 for i in range(len(names))]
             choices = [upward[::-1], upward]
@@ -144,17 +148,23 @@ def exported(problem: Problem, point: Point) -> tuple[dict[str, Any], tuple[Any,
     There are no sides if they take too long to evaluate.
     """
     named = {**point.sizes, **{x.data: _to_sympy(value) for x, value in point.values.items()}}
-    evaluator = Evaluator(point)
-
-    def side(term: Any) -> Any:
-        try:
-            return _to_sympy(evaluator.value(term), longest=200)
-        except Diverges:
-            return sp.nan
-
-    with suppress(OutOfTime, Undecided, Undefined), time_limit(0.5):
-        return named, tuple(map(side, problem.goal.args))
+    with suppress(OutOfTime), time_limit(0.5):
+        for bits in PRECISIONS:
+            with suppress(Undecided, Undefined):
+                at = Evaluator(point, SHORT_REALS, bits)
+                return named, tuple(_displayed(side, at) for side in problem.goal.args)
     return named, ()
+
+
+def _displayed(side: Term, at: Evaluator) -> Any:
+    try:
+        value = at.value(side)
+    except Diverges:
+        return sp.nan
+    for x in entries(value):
+        if not is_exact(x) and x.rel_accuracy_bits() < 55 and not abs(x) < fmpq(1, 10**25):
+            raise Undecided
+    return _to_sympy(value, longest=200)
 
 
 def _to_sympy(value: Value, longest: float = math.inf) -> Any:

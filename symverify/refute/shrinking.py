@@ -83,7 +83,8 @@ class Shrinker:
 
     def _smaller_entries(self) -> Iterator[Point | None]:
         sizes = self.best.sizes
-        for style in ["ones", "identity", *["small", "small", "mixed"] * 5]:
+        sparse = "corner" if self.domain.widest(sizes) > 3 else "small"
+        for style in ["identity", *[sparse] * 6, "ones", *["small", "mixed"] * 4]:
             yield self.sampler.point(sizes, style)
         for i in range(len(self.preferred)):
             for _ in range(20):

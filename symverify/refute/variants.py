@@ -216,8 +216,6 @@ class Variants:
                 terms[site] = (
                     g.substitute(edit.changes[site], inner) if inner else edit.changes[site]
                 )
-            elif site.term.op == "let":  # no longer what the name stood for
-                terms[site] = g.let(site.term.data + "'", *args)
             elif site.term.op == "inv":
                 terms[site] = inverted(*args)
             else:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from ..errors import check_time
+
 Value = Any  # a scalar or a matrix of some number system
 Truth = bool | None
 
@@ -116,6 +118,7 @@ class Arithmetic:
         """
         rows = (matrix + matrix.transpose()).tolist()
         while rows:
+            check_time()
             signs = [self.sign(row[i]) for i, row in enumerate(rows)]
             if -1 in signs or (strictly and 0 in signs):
                 return False

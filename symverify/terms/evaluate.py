@@ -66,6 +66,7 @@ class Evaluator:
     def __init__(self, point: Point, numbers: Arithmetic = REALS, bits: int = PRECISIONS[0]):
         self.point, self.numbers, self.bits = point, numbers, bits
         self.known: dict[Term, Value] = {}
+        self._has_diverged = False
 
     def value(self, term: Term) -> Value:
         return self.values([term])[0]
@@ -145,8 +146,10 @@ class Evaluator:
 
     def operate(self, term: Term, args: list[Value]) -> Value:
         """The term's outermost operation, on these values of its arguments."""
-        if any(arg is _DIVERGENT for arg in args):
+        if self._has_diverged and any(arg is _DIVERGENT for arg in args):
             return _DIVERGENT
+        if term.op == "let":
+            return args[0]
         if term.op in ("sqrtm", "function", "power"):
             for need in requirements(term):
                 _require(self._test(need.kind, args[:1]))
@@ -159,8 +162,6 @@ class Evaluator:
                 return reduce(mul, numbers.common(args))
             case "add":
                 return reduce(add, numbers.common(args))
-            case "let":
-                return first
             case "transpose" | "det":
                 return getattr(first, term.op)()
             case "inv" | "pinv" | "sqrtm":
@@ -207,14 +208,19 @@ class Evaluator:
             try:
                 return limit_at(term, self)
             except Diverges:
+                self._has_diverged = True
                 return _DIVERGENT
         needs, worked_out = _worked_out(term)
         for need in needs:
-            _require(self.holds(need))
+            _require(self._test(need.kind, [self._finite(arg) for arg in need.args]))
         try:
-            return self._value(worked_out)
+            return self._finite(worked_out)
         except Undefined:
             raise Undecided from None  # the formula has failed, not the derivative
+
+    def _finite(self, term: Term) -> Value:
+        _require((value := self._value(term)) is not _DIVERGENT or None)
+        return value
 
     def _test(self, kind: str, values: list[Value]) -> Truth:
         numbers = self.numbers

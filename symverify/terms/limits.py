@@ -15,7 +15,7 @@ from .evaluate import Evaluator
 from .facts import loose
 from .germs import CONSTANT, MINUS_ONE, ONE, TERMS, ZERO, Exponent, Germ, H, Order, Series, constant
 from .graph import Term
-from .reals import REALS, ball, is_exact, is_matrix, rational
+from .reals import REALS, Reals, ball, is_exact, is_matrix, rational
 
 
 class Grid:
@@ -193,7 +193,7 @@ def limit_at(term: Term, outer: Evaluator) -> Value:
     body, inner, target = term.args
     if outer.numbers is GERMS and term not in loose(term):
         return GERMS.lift(limit_at(term, Evaluator(outer.point, bits=outer.bits)))
-    if outer.numbers is not REALS:
+    if not isinstance(outer.numbers, Reals):
         raise Undecided
     if target in (g.INFINITY, -g.INFINITY):
         approach = (ONE if target is g.INFINITY else MINUS_ONE) / H

@@ -55,6 +55,9 @@ def ball(value: Value) -> Value:
 
 
 class Reals(Arithmetic):
+    def __init__(self, longest: int = LONGEST) -> None:
+        self.longest = longest
+
     def matrix(self, rows: int, cols: int, entries: Sequence[Value]) -> Value:
         return (arb_mat if arb in map(type, entries) else fmpq_mat)(rows, cols, entries)
 
@@ -64,7 +67,7 @@ class Reals(Arithmetic):
     def settled(self, value: Value) -> Value:
         parts = entries(value)
         if is_exact(value):
-            return ball(value) if sum(map(fmpq.height_bits, parts)) > LONGEST else value
+            return ball(value) if sum(map(fmpq.height_bits, parts)) > self.longest else value
         if not all(x.is_finite() for x in parts):
             raise Undecided
         if all(x.is_exact() and abs(x.man_exp()[1]) < 64 for x in parts):
@@ -161,3 +164,4 @@ def _shortened(x: fmpq) -> fmpq:
 
 
 REALS = Reals()
+SHORT_REALS = Reals(longest=1500)  # for long recursions, whose exact values grow at every step
