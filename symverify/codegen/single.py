@@ -157,7 +157,7 @@ def sign_product(column: Array) -> Array:
 def add_diagonal(a: Array, diagonal: Array, overwrite: bool = False) -> Array:
     """`diagonal` is a column, or one number for every entry."""
     result = a if overwrite else a.copy()
-    n, is_number = len(a), isinstance(diagonal, float)
+    n, is_number = len(a), not getattr(diagonal, "ndim", 0)
     column, scale = (_ones(n), diagonal) if is_number else (diagonal[:, 0], 1.0)
     daxpy(column, result.ravel("K"), n, scale, 0, 1, 0, n + 1)  # in place, at every (n + 1)th entry
     return result
