@@ -43,4 +43,6 @@ from .language.statements import orthogonal as orthogonal
 from .language.statements import psd as psd
 from .language.statements import spd as spd
 from .language.statements import symmetric as symmetric
+from .result import Result as Result
+from .result import Verdict as Verdict
 from .verification import verify as verify

@@ -12,6 +12,8 @@ from .terms.facts import Problem
 
 
 class Verdict(StrEnum):
+    """What `verify` found. Only the kernel can give `PROVED`."""
+
     PROVED = "proved"
     REFUTED = "refuted"
     ILL_FORMED = "ill-formed"
@@ -24,7 +26,14 @@ Deferred = Callable[[], list[Statement]]
 
 @dataclass(eq=False, repr=False)
 class Result:
-    """A verdict on a statement, with its evidence."""
+    """A verdict on a statement, with its evidence. It prints itself, as math in Jupyter.
+
+    :ivar verdict: A `Verdict`, which compares equal to its string.
+    :ivar proof: If proved: what the kernel accepted. It prints as a chain of named steps.
+    :ivar counterexample: If refuted: the exact value of each size and variable, by name.
+    :ivar values: Those of the statement's sides, at the counterexample.
+    :ivar reason: Why it is ill-formed or unknown, or how it was tested.
+    """
 
     verdict: Verdict
     statement: Statement

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import symverify
+
 ROOT = Path(__file__).parents[1]
 PAGES = [
     ROOT / "README.md",
@@ -23,8 +25,20 @@ def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = re.sub(r"(?m)^[ \t]*```.*$", "", page.read_text("utf-8"))
     examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
+    assert examples.examples
+    run(examples)
+
+
+@pytest.mark.parametrize("name", symverify.__all__)
+def test_a_public_name_is_documented(name):
+    value = getattr(symverify, name)
+    assert value.__doc__
+    assert re.search(rf":: symverify\.{name}\b", (ROOT / "docs/api.md").read_text("utf-8"))
+    for examples in doctest.DocTestFinder().find(value, name):
+        run(examples)
+
+
+def run(examples):
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     report = []
-    failed, attempted = runner.run(examples, out=report.append)
-    assert attempted
-    assert not failed, "".join(report)
+    assert not runner.run(examples, out=report.append).failed, "".join(report)

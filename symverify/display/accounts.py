@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from ..derivations import Derivation
 from ..kernel.proof import Proof
+from ..language.statements import Statement
 from ..prove.explain import explain
 from ..result import Result, Verdict
 from ..terms.facts import RELATIONS
+from ..terms.from_sympy import read
 from ..terms.printing import relation
 from . import formulas
 from .formulas import Known, of_latex, of_sympy, of_term
@@ -42,12 +44,22 @@ def of_result(
     if result.verdict is Verdict.REFUTED:
         _add_counterexample(account, result)
         repairs = result.suggestions[:_MOST_SUGGESTIONS]
-        account.add("did you mean", (Row([of_sympy(item, result.assume)]) for item in repairs))
+        account.add("did you mean", (_repair(item, result) for item in repairs))
         missing = (of_sympy(item, result.assume) for item in result.missing)
         account.add("true if", listed(missing, ", or "))
     if detail >= Detail.PROOF and result.proof and result.verdict is Verdict.PROVED:
         account.add("proof", _proof_rows(result.proof))
     return account
+
+
+def _repair(suggestion: Statement, result: Result) -> Row:
+    """The slip may lie inside a `let`, whose mended body must then be shown."""
+    assert result.problem
+    known: Known = {}
+    formulas.introduce(result.problem.terms, known)
+    goal = read(suggestion, result.assume)[0].goal
+    changed = formulas.definitions(formulas.introduce(list(goal.args), known))
+    return Row([of_term(goal), *(span for item in changed for span in (" with ", item))])
 
 
 def _add_statement(account: Account, result: Result, known: Known | None) -> None:

@@ -20,7 +20,7 @@ from .layout import Math
 from .safety import is_harmless
 
 _MOST_DEFINITIONS = 8
-Known = dict[str, Term]  # what each name has last meant on a page
+Known = dict[str, object]  # what each name has last meant on a page
 
 
 def of_term(item: Term | Fact) -> Math:
@@ -69,7 +69,7 @@ def spelt_out(item: Any, known: Known) -> Math:
         return of_object(item)
     with suppress(ValueError):  # then no claim can refer to it either
         term = Reader([item]).term(item)
-        known[text(term)] = term
+        known[text(term)] = _meaning(term)
     return equation(of_sympy(item), of_sympy(item.body))
 
 
@@ -91,10 +91,17 @@ def assignment(name: str, value: Any) -> Math:
 def introduce(roots: list[Term], known: Known | None) -> list[Term]:
     """The named subterms that are new to the reader, who knows them from here on."""
     known = {} if known is None else known
-    named = [term for term in g.walk(*roots) if term.op in ("variable", "let", "enclosed")]
-    new = [term for term in named if term.op == "enclosed" or known.get(text(term)) is not term]
-    known.update({text(term): term for term in new})
+    new = []
+    for term in g.walk(*roots):
+        if term.op in ("variable", "let", "enclosed") and known.get(text(term)) != _meaning(term):
+            known[text(term)] = _meaning(term)
+            new.append(term)
     return new
+
+
+def _meaning(term: Term) -> object:
+    # As printed, since under a gradient a definition is another term, but reads the same.
+    return text(term.args[0]) if term.args else (term.shape, term.data)
 
 
 def shapes(terms: Iterable[Term]) -> list[Math]:

@@ -98,6 +98,7 @@ class ClaimDirective(_FromScript):
             _fail(self.env, "\n".join(lines), f"{claim.file}:{claim.line}")
         detail = Detail.STATEMENT if "no-proof" in self.options else Detail.PROOF
         account = accounts.of_claim(claim, detail, self.known)
+        del account.parts.get("did you mean", [])[1:]  # a reader wants the best repair only
         box = rendering.box(account, outcome.passed)
         anchor = nodes.make_id(f"claim-{claim.name or account.title}"[:60])
         if anchor in self.state.document.ids:

@@ -13,21 +13,31 @@ _DEPTH = {
     **dict.fromkeys(["{", "(", r"\left", r"\begin"], 1),
     **dict.fromkeys(["}", ")", r"\right", r"\end"], -1),
 }
-_BREAKS = ("+", "-", "=", "<", r"\le", r"\preceq", r"\prec")
+_RELATIONS, _SIGNS = ("=", "<", r"\le", r"\preceq", r"\prec"), ("+", "-")
 
 
-def _pieces(latex: str) -> list[str]:
-    """A formula, cut before its outermost signs, since MathJax does not break lines itself."""
+def _pieces(latex: str, signs: tuple[str, ...]) -> list[str]:
+    """A formula, cut before those of its outermost `signs` that have something to their left."""
     if len(latex) <= _SHORT:
         return [latex]
     pieces, depth = [""], 0
     for token in _TOKEN.findall(latex):
         depth += _DEPTH.get(token, 0)
-        is_spaced = re.search(r"[^\s_^] $", pieces[-1])
-        if not depth and token in _BREAKS and is_spaced and len(pieces[-1]) > 12:
+        if not depth and token in signs and re.search(r".{12}[^\s_^] $", pieces[-1][-14:]):
             pieces.append("{} ")
         pieces[-1] += token
     return pieces
+
+
+def _breakable(latex: str, style: str) -> list[nodes.Node]:
+    """MathJax does not break lines. The browser can: between sides, and then between terms."""
+    sides = [
+        [nodes.math(text=style + piece.strip()) for piece in _pieces(side, _SIGNS)]
+        for side in _pieces(latex, _RELATIONS)
+    ]
+    if not sides[1:]:
+        return [*sides[0]]
+    return [nodes.inline("", "", *side, classes=["sv-side"]) for side in sides]
 
 
 def inline(spans: Sequence[Span], style: str = "") -> list[nodes.Node]:
@@ -36,7 +46,7 @@ def inline(spans: Sequence[Span], style: str = "") -> list[nodes.Node]:
         if not isinstance(span, Math):
             found.append(nodes.Text(span))
         elif span.latex:
-            found += [nodes.math(text=style + piece.strip()) for piece in _pieces(span.latex)]
+            found += _breakable(span.latex, style)
         else:
             found.append(nodes.literal(text=span.text))
     return found

@@ -102,8 +102,8 @@ class _Printer:
         return self.operation(term)
 
     def _sum(self, parts: list[Term]) -> str:
-        # SymPy forgets the order of a sum, and y - Gx reads better than -Gx + y.
-        first = next((part for part in parts if not _is_negative(part)), parts[0])
+        # SymPy forgets the order of a sum, and y - Gx and I + A read better than -Gx + y and A + I.
+        first = min(parts, key=lambda part: (part.op != "identity", _is_negative(part)))
         parts.remove(first)
         result = self.show(first, _Level.SUM)
         for part in parts[: self.width]:
