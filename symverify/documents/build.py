@@ -251,12 +251,17 @@ class Builder:
 
     def _derivative(self, part: Node) -> Value:
         body, *given = part.args
-        head = self.setting.definitions.get(body, (body,))[0] if body.op == "call" else body
+        head = self.setting.definitions.get(body, (body,))[0]
         if not given and not (body.is_atom and body in self.setting.definitions and head.args):
             raise Unsupported("a derivative that does not name its variable")
         x = given[0] if given else head.args[0]
         # ∇f(a) is the gradient at a, but the sign with a subscript x sees the x in f(Ax).
-        is_at_point = head != body and x in head.args and not (given and x in atoms(*body.args))
+        is_at_point = (
+            head != body
+            and bool(body.args)
+            and x in head.args
+            and not (given and x in atoms(*body.args))
+        )
         f, variable = self.value(head if is_at_point else body), self.value(x)
         self._need_explicit(x)
         if self.is_scalar(variable):

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
@@ -14,7 +15,7 @@ from .judge import LEFT, RIGHT, Claim, Judge, Outcome, Role, peeled, rounding
 from .misfits import mended, misfit
 from .readings import Assumption, Reading, fitted
 from .relations import Member, Relation, Text
-from .syntax import Node, atoms, leaves, walk
+from .syntax import Node, atoms, leaves, node, walk
 from .wording import Quote, as_read, worded
 
 _WORST_FIRST = ("refuted", "ill-formed", SKIPPED, "unknown", "tested", "proved")
@@ -48,6 +49,7 @@ class Steps:
         self.trusted: dict[Member, Member] = {}
         self.outcomes: dict[Relation, Outcome] = {}
         self.findings: dict[Relation, Finding] = {}
+        self.posed: Relation | None = None  # the last equation that was taken as a condition
         self.origins: dict[Definition, Relation] = {}  # of those written as name = body
 
     def finding(self, relation: Relation, verdict: str, reason: str = "") -> Finding:
@@ -80,6 +82,12 @@ class Steps:
     def equality(self, relation: Relation, left: Node, right: Node, role: Role) -> Outcome:
         if right.op == "number" and right.data[1] and (outcome := self.rounded(relation, left)):
             return outcome
+        is_alike = left.op == right.op == "operator" and left.name == right.name
+        if is_alike and left.args[1:] == right.args[1:] and left.args[0] != right.args[0]:
+            # Equal variables have equal moments, but unequal ones may too.
+            inside = self.equality(relation, left.args[0], right.args[0], role)
+            if inside.verdict == Verdict.PROVED:
+                return replace(inside, reason="the arguments are equal")
         outcomes = []
         for pair in peeled(left, right):
             claim = self.claim(relation, Statement("equal", pair), role)
@@ -171,14 +179,47 @@ class Steps:
         if outcome.verdict in (Verdict.REFUTED, Verdict.ILL_FORMED):
             self.trusted[right] = anchor
         elif outcome.verdict == SKIPPED and outcome.is_false:
+            slip = self.rearranged(relation) if role is Role.EQUATION else None
+            self.posed = relation
             self.context.constrain(Statement("equal", (anchor.node, right.node)), relation.text)
+            if slip:
+                return slip
         self.outcomes[relation] = outcome
         finding = self.reported(relation, outcome, self.expression(anchor), self.expression(right))
+        if role is Role.EQUATION and any(
+            f"(line {self.line(self.posed or relation)})" in text for text in finding.assumptions
+        ):
+            self.posed = relation
         if role is Role.EQUATION and finding.is_alarm:
             return self.blame_definition(relation, outcome, finding)
         if anchor is not left and left.node and not finding.reason:
             return replace(finding, reason=f"compared with line {self.expression(anchor).line}")
         return finding
+
+    def rearranged(self, relation: Relation) -> Finding | None:
+        """An alarm, if an equation is a slip away from the one before it with terms moved across."""
+        posed, sides = self.posed, [self.expression(m) for m in (relation.left, relation.right)]
+        if not posed or not posed.left.node or not posed.right.node:
+            return None
+        old, new = [posed.left.node, posed.right.node], [side.node for side in sides]
+        is_next = relation.formula - posed.formula <= 3 and relation.right.side.formula.is_display
+        if not is_next or min(sum(map(leaves, old)), sum(map(leaves, new))) < 6:
+            return None
+        for (a, b), side in product((old, old[::-1]), (RIGHT, LEFT)):
+            expected = node("add", new[1 - side], a, node("neg", b))
+            claim = self.claim(relation, Statement("equal", (expected, new[side])), Role.STEP)
+            judge = Judge(claim, self.context, self.timeout / 4)
+            if not claim.cues.is_denied and not claim.is_loose and (outcome := judge.slip_in(None)):
+                # An edit that works only because a matrix has shrunk to a number is no advice.
+                terms = outcome.reading.terms if outcome.reading else {}
+                is_shrunk = any(a.name.is_capital and not t.shape for a, t in terms.items())
+                outcome.repairs = [outcome.repairs[0]._replace(side=side)] * (not is_shrunk)
+                finding = self.reported(relation, outcome, *sides)
+                return replace(finding, reason=f"it does not follow from line {self.line(posed)}")
+        return None
+
+    def line(self, relation: Relation) -> int:
+        return self.finding(relation, "").line
 
     def comparison(self, relation: Relation, is_comment: bool) -> Finding:
         left, right = relation.left, relation.right
@@ -216,7 +257,7 @@ class Steps:
             return replace(finding, result=outcome.result)
         mark = self.text.transpose_mark(relation.right.side.formula)
         suggestions = []
-        for side, new, atom in outcome.repairs:
+        for side, new, atom, _ in outcome.repairs:
             if atom and (origin := self.origins.get(reading.definitions[atom])):
                 body = self.expression(origin.right)
                 changed = worded(new, reading, [(body.node, body.quote)], mark)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import OutOfTime, time_limit
 from .build import INVERSE_WEIGHT, Statement
 from .chains import Steps
-from .context import Context, Definition, Place, is_plain, isolated
+from .context import Context, Definition, Place, is_model, is_plain, isolated
 from .declarations import note_covariances, note_rank, note_words, sign_of, space_of
 from .findings import DEFINITION, SKIPPED, Finding, Progress, UnreadableDocument
 from .kinds import Usage
@@ -108,8 +108,11 @@ class _Checker:
             except OutOfTime:
                 late = steps.finding(relation, "unknown", "the time limit ran out")
                 steps.findings.setdefault(relation, late)
-            except RecursionError:
-                steps.findings[relation] = steps.finding(relation, SKIPPED, "nested too deep")
+            except UnreadableDocument:
+                raise
+            except (ValueError, ArithmeticError, RecursionError) as error:
+                why = f"it could not be checked: {error}"
+                steps.findings[relation] = steps.finding(relation, SKIPPED, why)
             members = (relation.left.node, relation.right.node)
             context.seen.update(atoms(*filter(None, members)))
         for description in text.descriptions.get(index, ()):
@@ -147,8 +150,10 @@ class _Checker:
         if left and right and (signed := sign_of(left, sign, right)):
             subject, quality = signed
             is_vector = subject in context.everywhere.columns and not subject.name.is_capital
-            is_vector = subject.is_atom and is_vector and subject not in context.everywhere.scalars
-            if is_comment or (subject.is_atom and not context.lookup(subject) and not is_vector):
+            is_vector &= subject not in context.everywhere.scalars
+            definition = context.lookup(subject) if subject.is_atom else None
+            is_derived = definition and not is_model(definition) and not definition.is_special
+            if is_comment or (subject.is_atom and not is_derived and not is_vector):
                 for subject in [*relation.companions, signed[0]]:
                     context.state(subject, quality, relation.text)
                 return steps.finding(relation, DEFINITION, "taken as a hypothesis")

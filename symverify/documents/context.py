@@ -48,6 +48,10 @@ def isolated(side: Node, other: Node) -> tuple[Node, Node] | None:
         return isolated(side.args[0], node("power", other, MINUS_ONE))
     if side.op == "mul" and side.args[0].data == (1, None) and side.args[1].op == "reciprocal":
         return None if side.args[2:] else isolated(side.args[1].args[0], node("reciprocal", other))
+    if side.op == "neg" and side.args[0].op == "function":
+        return isolated(side.args[0], node("neg", other))
+    if side.op == "function" and side.data == "log" and side.args[0].op == "call":
+        return side.args[0], node("function", other, data="exp")
     is_square = side.op == "power" and side.args[1].data == (2, None)
     if is_square and side.args[0].op == "name" and side.args[0].name.letter in ("\\sigma", "\\tau"):
         return side.args[0], node("power", other, HALF)
@@ -97,6 +101,7 @@ class Context:
         self.pinned: set[Node] = set()  # their shape comes from a comment
         self.counts: list[Node] = []  # names known to be sizes, whether or not a shape has them
         self.blamed: dict[Node, int] = {}  # the line of each definition found to hold a slip
+        self.set_late: set[Node] = set()  # used before they were set, as Σ in Σ = SSᵀ
         self.redefined: set[Node] = set()
         self.has_decompositions = False  # the text speaks of eigenvectors or the like
         self.conventions: frozenset[str] = frozenset()

@@ -107,6 +107,8 @@ def note_words(subjects: list[Node], qualities: list[str], context: Context) -> 
         text, transposed = str(x) if x.is_atom else "the matrix", node("transpose", x)
         for quality in qualities:
             is_small = x.is_atom and not x.name.is_capital and x not in context.shapes
+            if quality == "orthogonal" and len(set(context.shapes.get(x, ()))) > 1:
+                quality = "columns"
             if quality in FACTS and (not is_small or quality in ("spd", "psd")):
                 if not (quality == "spd" and x in context.everywhere.columns and is_small):
                     context.state(x, quality, f"{text} is {quality.replace('_', ' ')}")

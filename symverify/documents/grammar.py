@@ -21,7 +21,7 @@ _FUNCTIONS = {name[1:]: name[1:] for name in FUNCTIONS} | {
     "gamma": "gamma",
 }  # fmt: skip
 _MOMENTS = {"E": "E", "cov": "Cov", "var": "Var"}
-_FUNCTION_LETTERS = {*"fghpq", "\\phi", "\\varphi", "\\psi", "\\rho", "\\ell", "\\Gamma", "\\pi"}
+_FUNCTION_LETTERS = {*"fghpq", "\\phi", "\\varphi", "\\psi", "\\rho", "\\ell", "\\pi"}
 _INDEX = re.compile(r"(?:[ijkntNT](?:[-+]\d+)?|\d+)(?:[|/][ijkntNT](?:[-+]\d+)?)?|[-+]")
 _INFIX = {"\\otimes": "kron", "\\odot": "hadamard"}
 _TIMES = ("\\cdot", "\\times", "*")
@@ -378,6 +378,8 @@ class _Parser:
             elif (name == Name("d") or is_prefix) and (is_before_letter or self.peek() == "("):
                 if name.letter != "d" or not self.is_call(name):
                     raise NotUnderstood("a differential")
+            elif name == Name("D") and self.peek() in _FUNCTION_LETTERS and self.peek(1) == "(":
+                raise NotUnderstood("the derivative D")
         scripts = self.scripts()
         is_known = name in (self.dialect.known or ()) and not scripts.sub
         if name.letter in ("I", "Id") and not (
@@ -430,13 +432,15 @@ class _Parser:
         if opener not in CLOSERS:
             return False
         tokens = self.enclosed()
+        # In x (x^a)^T the brackets only keep two superscripts apart.
+        is_guarded = self.peek() == "^" and any(token.text == "^" for token in tokens)
         self.at = start
         if _INDEX.fullmatch(spelled(tokens)) or name.font == "\\mathrm":
             return True
         count = len(arguments(tokens))
         if opener == "[":
             return False
-        if count > 1 or not tokens or _is_one_name(tokens, self.dialect):
+        if count > 1 or not tokens or (_is_one_name(tokens, self.dialect) and not is_guarded):
             self.dialect.functions.add((name, count))
         is_usual = name.letter in _FUNCTION_LETTERS and not name.is_bold
         is_ornate = name.font in ("\\mathcal", "\\mathbb")
@@ -449,7 +453,7 @@ class _Parser:
                 args.append(self.sub(part))
             except NotUnderstood:
                 args.append(node("unread"))
-        return node("call", *args, data=(name, spelled(tokens, has_fonts=True).replace(";", ",")))
+        return node("call", *args, data=(name, spelled(tokens, has_fonts=True)))
 
 
 def _is_one_name(tokens: Tokens, dialect: Dialect) -> bool:

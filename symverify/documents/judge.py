@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import OutOfTime, ShapeError, Unsupported, time_limit
 from ..refute import repair
+from ..refute.search import Search
 from ..result import Result, Verdict
 from ..terms import graph as g
 from ..terms.facts import Fact, Problem
@@ -31,10 +32,12 @@ from .readings import (
     variables_of,
     weaker,
 )
-from .syntax import Node, leaves, node, walk
+from .syntax import Node, atoms, leaves, node, walk
 
 CONDITION = "not an identity, so taken as an equation that is assumed or to be solved"
+MOMENT = "not supported: a mean or covariance of random variables"
 LEFT, RIGHT = 0, 1
+SLIP, LARGEST_EDIT = 3, 8  # in letters and operations changed
 
 
 class Role(Enum):
@@ -59,6 +62,7 @@ class Repair(NamedTuple):
     side: int | None
     term: Term
     atom: Node | None = None
+    size: int = 0  # of the edit
 
 
 @dataclass
@@ -75,22 +79,37 @@ class Judge:
     def __init__(self, claim: Claim, context: Context, timeout: float) -> None:
         self.claim, self.context, self.goal = claim, context, claim.statement
         self.deadline = time.monotonic() + timeout
+        self.is_screening = False
         self.tried: dict[Problem, Result] = {}
 
     def run(self) -> Outcome:
         """Raises ShapeError if sizes clash."""
         try:
             with time_limit(self.left() + 1):
-                return self._run()
+                self.is_screening = True
+                return self.confirmed(self._run())
         except Unsupported as error:
             return Outcome(SKIPPED, f"not supported: {error}")
         except OutOfTime:
             return Outcome(Verdict.UNKNOWN, "the time limit ran out")
 
+    def confirmed(self, outcome: Outcome) -> Outcome:
+        if outcome.verdict == Verdict.REFUTED and outcome.reading and not outcome.result:
+            outcome.result = decide(outcome.reading.problem, timeout=max(self.left(), 1))
+            outcome.verdict = outcome.result.verdict
+        return outcome
+
     def left(self) -> float:
         return max(self.deadline - time.monotonic(), 0)
 
     def decide(self, reading: Reading, share: float = 0.4) -> Outcome:
+        if self.is_screening and reading.problem not in self.tried:
+            # Most readings are false, and only one that is reported needs a small counterexample.
+            with suppress(OutOfTime, Unsupported), time_limit(share * self.left()):
+                search = Search(reading.problem, shrink=False)
+                search.quick()
+                if search.counterexample:
+                    return Outcome(Verdict.REFUTED, "", reading)
         if reading.problem not in self.tried:
             self.tried[reading.problem] = decide(reading.problem, timeout=share * self.left())
         result = self.tried[reading.problem]
@@ -120,8 +139,8 @@ class Judge:
         others = self.other_readings(plain)
         if others and others[-1].verdict == Verdict.PROVED:
             return self.minimised(others[-1])
-        if operators := [atom for atom in plain.free if atom.op == "operator"]:
-            return Outcome(SKIPPED, f"not supported: the operator {operators[0].name.letter}")
+        if any(atom.op == "operator" for atom in plain.free):
+            return Outcome(SKIPPED, MOMENT)
         if undecided:
             best = min(undecided, key=lambda outcome: outcome.verdict != Verdict.TESTED)
             if best.verdict == Verdict.ILL_FORMED:
@@ -136,13 +155,14 @@ class Judge:
             return (tested or doubts)[0]
         return outcome
 
-    def slip_in(self, atom: Node) -> Outcome | None:
-        """The refutation, if one edit to the definition of `atom` would make the claim true."""
+    def slip_in(self, atom: Node | None) -> Outcome | None:
+        """The refutation, if one edit mends it: in the definition of `atom`, or on the right."""
         with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.left()):
             plain = fitted(self.goal, self.context)
             outcomes = [self.attempt(assumed) for assumed in self.natural_readings(plain)]
             if all(outcome.verdict == Verdict.REFUTED for outcome in outcomes):
-                outcomes[0].repairs = [r for r in self.repairs(outcomes[0]) if r.atom == atom]
+                found = [item for item in self.repairs(outcomes[0]) if item.size <= SLIP]
+                outcomes[0].repairs = [r for r in found if r.atom == atom and r.side != LEFT]
                 return outcomes[0] if outcomes[0].repairs else None
         return None
 
@@ -157,7 +177,10 @@ class Judge:
     def other_readings(self, plain: Reading) -> list[Outcome]:
         """Under what else the text says, and as a general identity. Stops at the first proof."""
         outcomes = []
-        for extra in circumstances(plain, self.context):
+        # What comes later may be the solution of this very equation.
+        is_posed = self.claim.cues.is_assumed and self.claim.role is Role.EQUATION
+        is_posed |= any(side.op == "zero" for side in self.goal.args)
+        for extra in circumstances(plain, self.context, not is_posed):
             try:
                 reading = Reading(self.goal, self.context, [*plain.assumed, *extra])
             except (ShapeError, Unsupported):
@@ -192,8 +215,10 @@ class Judge:
         if not excuse:
             for outcome in outcomes[:4]:
                 with suppress(OutOfTime), time_limit(0.7 * self.left()):
-                    outcome.repairs = self.repairs(outcome)
-                if outcome.repairs:
+                    found = self.repairs(outcome)
+                    found = [item for item in found if item.size <= SLIP] or found
+                    outcome.repairs = [item for item in found if not item.atom] or found
+                if any(item.size <= SLIP for item in outcome.repairs):
                     first = outcome
                     break
             else:
@@ -224,6 +249,11 @@ class Judge:
             is_worked = reading.definitions or max(map(leaves, self.goal.args)) >= 6
             if has_binder or claim.cues.is_assumed or not is_worked or constant[0].op == "zero":
                 return CONDITION
+        if all(side.op in ("number", "zero") for side in self.goal.args):
+            return CONDITION
+        ends = [side.args[-1] for side in self.goal.args if side.op == "add"]
+        if not left.shape and any(end.op == "name" and end.name.letter in "Cc" for end in ends):
+            return "not an identity, but its last term may stand for any constant"
         one_sided = variables_of(left) ^ variables_of(right)
         for atom in reading.terms:
             if atom.op == "call" and str(atom) in one_sided and not has_binder:
@@ -248,13 +278,15 @@ class Judge:
         if self.goal.kind != "equal" or claim.cues.is_rough or claim.cues.is_assumed:
             return CONDITION
         if not left:
-            return ""
+            return ""  # plain arithmetic
+        written = [set(atoms(side)) for side in self.goal.args]
         is_lone = claim.role is Role.EQUATION and not claim.cues.is_identity and not is_derivative
         if is_lone and (not claim.is_display or len(left) < 2):
             return CONDITION
         for atom in (*reading.free, *reading.definitions):
             is_tied = context.constraints.get(atom) or context.later.get(atom)
             is_open = atom in reading.free and (is_tied or context.definitions.get(atom))
+            is_open |= atom in context.set_late and written[LEFT] != written[RIGHT]
             if is_open or atom in context.obscure or atom in context.redefined:
                 return f"not an identity, but it may rest on what the text says of {atom}"
         return ""
@@ -277,45 +309,50 @@ class Judge:
             known = set(g.walk(*problem.terms))
             if renamed := [term for term in g.walk(new, skip=known) if term.op == "let"]:
                 found += self.repair_of_definition(outcome.reading, renamed[0])
-            elif self.is_slip(sides[side], new, sides[1 - side], side):
-                found.append(Repair(side, new))
-        return [item for item in found if not item.atom] or found
+            elif self.is_fair(sides[side], new, sides[1 - side], side):
+                found.append(Repair(side, new, size=_distance(sides[side], new)))
+        return found
 
     def repair_of_definition(self, reading: Reading, renamed: Term) -> list[Repair]:
         """An edit inside a name counts only if it serves for every use of that name."""
         for atom in reading.definitions:
             if f"{atom}'" == renamed.data and atom.op == "name":
                 old = reading.builder.atoms[atom].term()
-                if _is_small(old.args[0], renamed.args[0]):
+                if _distance(old.args[0], renamed.args[0]) <= SLIP:
                     if is_proved(reading.problem.substitute({old: renamed})):
                         return [Repair(None, renamed.args[0], atom)]
         return []
 
-    def is_slip(self, old: Term, new: Term, other: Term, side: int) -> bool:
+    def is_fair(self, old: Term, new: Term, other: Term, side: int) -> bool:
+        """Whether an edit mends this formula, and does not just turn it into another."""
         before, after, across = map(variables_of, (old, new, other))
+        is_again = self.claim.role is Role.AGAIN
         is_derivative = self.goal.args[LEFT].op in BINDERS and before <= across
-        if self.claim.role is not Role.AGAIN and (before == across or is_derivative):
-            return True
-        if self.claim.role is not Role.AGAIN and new is other and not before < across:
-            return False  # one name for another, and the text may equate them in words
+        if not is_again and (before == across or is_derivative):
+            return _distance(old, new) <= LARGEST_EDIT
         # With different symbols on its two sides, it may be about something else. An edit that
         # only removes a symbol, or adds a whole term, would make any two such formulas agree.
+        if not is_again and new is other and not before < across:
+            return False
+        if before != across and sum(map(leaves, self.goal.args)) < 5:
+            return False
         if not before <= after | across or (before != across and side == LEFT and after != before):
             return False
-        return _is_small(old, new)
+        return _distance(old, new) <= SLIP and _terms_in(old) == _terms_in(new)
 
 
-def _is_small(old: Term, new: Term) -> bool:
+def _distance(old: Term, new: Term) -> int:
     change = _census(old)
     change.subtract(_census(new))
-    return sum(map(abs, change.values())) <= 3 and _terms_in(old) == _terms_in(new)
+    return sum(map(abs, change.values()))
 
 
 def _census(root: Term) -> Counter[str]:
-    """How often each letter and operation is printed, products and signs aside."""
+    """How often each letter and operation is printed. A power counts as its exponent."""
     counts: dict[Term, Counter[str]] = {}
     for term in g.walk(root):
-        own = Counter([f"{term.op} {term.data}"] * (term.op not in ("mul", "add", "scalar")))
+        is_silent = term.op in ("mul", "add", "scalar", "power")
+        own = Counter([f"{term.op} {term.data}"] * (not is_silent))
         counts[term] = own if term.op == "let" else sum((counts[a] for a in term.args), own)
     return counts[root]
 

@@ -6,7 +6,7 @@ from enum import Enum
 
 from .syntax import MINUS_ONE, Node, walk
 
-_USUALLY_SCALAR = frozenset(
+USUALLY_SCALAR = frozenset(
     [*"ckt", "\\Delta t", "\\delta t"]
     + [
         "\\" + name
@@ -117,7 +117,7 @@ def kind(atom: Node, here: Usage, everywhere: Usage) -> Kind:
         return Kind.COLUMN
     if atom in here.scalars:
         return Kind.SCALAR
-    if name.letter in _USUALLY_SCALAR and (everywhere.has_bold or atom not in here.columns):
+    if name.letter in USUALLY_SCALAR and (everywhere.has_bold or atom not in here.columns):
         is_column = atom in everywhere.transposed and atom not in everywhere.scalars
         return Kind.COLUMN if is_column else Kind.SCALAR
     if atom in everywhere.scalars and not (atom in here.columns or atom in everywhere.columns):

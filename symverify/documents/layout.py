@@ -59,10 +59,10 @@ class Layout:
             return
         self.current = self.main if formula.is_display else None
         remark = ""
-        for gap, tokens in _chunks(tokens):
+        for gap, run in _chunks(tokens):
             remark += " ".join(text for text in gap if text not in ("\\\\", "\\quad", "&"))
-            if tokens:
-                self._add_chunk(gap, tokens, remark)
+            if run:
+                self._add_chunk(gap, run, remark)
                 remark = "\\exists " if "\\exists" in remark else ""
         if self.current:
             self.current.sides[-1].remark += remark
@@ -96,7 +96,10 @@ class Layout:
             self._start(Chain(sides), gap)
 
     def _is_remark(self) -> bool:
-        return bool(self.current and (self.current.sides[0].remark or not self.current.sides[1:]))
+        sides = self.current.sides if self.current else []
+        return bool(sides) and (
+            not sides[1:] or bool(re.search("since|by|using|as", sides[0].remark))
+        )
 
     def _continues(self, last: Side, gap: list[str], head: Sequence[Token], has_sign: bool) -> bool:
         if not set(gap) <= {"\\\\", "\\quad", "&"}:

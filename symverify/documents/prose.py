@@ -46,9 +46,12 @@ _ATTRIBUTES = re.compile(
     rf"(?:(?:\b(?:symmetric|positive|semi|semidefinite|definite|spd|psd|invertible|non|nonsingular"
     r"|singular|orthogonal|unitary|diagonal|block|square|real|and|full|column|row|rank|idempotent"
     r"|skew|anti|cross|covariances?|precision|kernel|gram|matrix|matrices|vectors?|scalars?|unit"
-    rf"|dimensional|commuting|projection|rotation|lower|upper|triangular|not)\b|{SIZE}\d+{SIZE}"
+    rf"|dimensional|orthonormal|permutation"
+    rf"|commuting|projection|rotation|lower|upper|triangular|not)\b|{SIZE}\d+{SIZE}"
     r"|可逆|对称|半?正定|正交|对角|协方差|矩阵)[-,\s]{0,4})+$"
 )
+_NOUNS = r"(?:matrix|matrices|vectors?|scalars?|covariances?|precision|矩阵)"
+_NOUN, _NOUN_AND = re.compile(rf"{_NOUNS}\s*$"), re.compile(rf"{_NOUNS}(?:,|\s+and\b)")
 _STOP = re.compile(rf"(?<!i\.e)(?<!e\.g)(?<!s\.t)(?<!eq)(?<!w\.r\.t)[.!?](?=\s)|[。{SECTION}]")
 
 # After one of these, what follows is a conclusion, whatever the sentence began with.
@@ -177,8 +180,8 @@ class Prose:
             if any(self.formulas[index].is_display for index in subjects[1:]):
                 subjects = subjects[:1]
             lead = _ATTRIBUTES.search(self.text[max(0, match.start() - 90) : match.start()])
-            if lead and re.search(r"matri|vector|scalar|covariance|precision|矩阵", lead[0]):
-                yield _description(subjects, lead[0])
+            if lead and _NOUN.search(lead[0]):
+                yield _description(subjects, _NOUN_AND.split(lead[0])[-1])
             if verb := _VERB.match(self.text, match.end()):
                 rest = self.text[verb.end() : verb.end() + 150].lstrip()
                 words = _END.split(rest)[0]

@@ -19,8 +19,8 @@ from .build import (
     Statement,
 )
 from .context import FACTS, Context, Definition
-from .kinds import Kind
-from .syntax import IDENTITY, Name, Node, atoms, node, walk
+from .kinds import USUALLY_SCALAR, Kind
+from .syntax import IDENTITY, Name, Node, atoms, node, shifted, walk
 from .tidy import BOLD
 
 MOST_SIZE_GUESSES = 27
@@ -172,7 +172,8 @@ def natural(reading: Reading, context: Context) -> list[Assumption]:
         if atom in mirrored or "spd" in known or atom.op == "operator":
             continue
         if not term.shape:
-            if _is_count(atom, reading):
+            is_signed = reading.goal.kind != "equal" and name.letter not in USUALLY_SCALAR
+            if is_signed or _is_count(atom, reading):
                 continue
             found.append(Assumption(f"{atom} > 0", "hypothesis", Statement("spd", (atom,))))
         elif not term.is_square:
@@ -271,12 +272,15 @@ def _as_assumption(definition: Definition) -> Assumption:
     return Assumption(text, "definition", definition.head, definition)
 
 
-def circumstances(reading: Reading, context: Context) -> Iterator[list[Assumption]]:
+def circumstances(
+    reading: Reading, context: Context, looks_ahead: bool
+) -> Iterator[list[Assumption]]:
     """What else the text says of the names, and the author may be relying on."""
     names = {*reading.free, *reading.definitions}
     latest = [item for atom in reading.free if (item := context.latest(atom))]
     special = [_as_assumption(item) for item in latest if not item.is_circular]
     ahead = [queue[0] for atom in reading.free if (queue := context.later.get(atom))]
+    ahead = ahead if looks_ahead else []
     later = [_as_assumption(item) for item in ahead if not context.depends(item.body, item.head)]
     constraints = sorted(
         {c for atom in names for c in context.constraints.get(atom, ())},
@@ -299,9 +303,10 @@ def circumstances(reading: Reading, context: Context) -> Iterator[list[Assumptio
         later,
         _decomposition(reading, context),
         _aliases(reading, context),
+        _shifted(reading, context),
     ]
     yield from filter(None, groups)
-    for group in groups[:3]:
+    for group in (*groups[:3], groups[-1]):
         yield from ([item] for item in group[:4] * (len(group) > 1))
     for atom in list(reading.definitions)[:6]:
         for earlier in context.definitions.get(atom, [])[-3:-1]:
@@ -346,6 +351,22 @@ def _aliases(reading: Reading, context: Context) -> list[Assumption]:
                         atom, Assumption(f"{atom} is {other}", "definition", atom, alias)
                     )
     return list(found.values())
+
+
+def _shifted(reading: Reading, context: Context) -> list[Assumption]:
+    """Definitions given for one time step, such as k + 1, and used at another."""
+    found = []
+    for atom in (atom for atom in reading.free if atom.op == "name"):
+        for head, steps in product(context.by_letter[atom.name.letter], (1, -1)):
+            definition = context.latest(head)
+            if definition and head != atom and shifted(head, steps) == atom:
+                body = shifted(definition.body, steps)
+                if not context.depends(body, atom):
+                    text = f"{definition.text} (line {definition.place.line}) at every step"
+                    moved = definition._replace(head=atom, body=body)
+                    found.append(Assumption(text, "definition", atom, moved))
+                    break
+    return found
 
 
 def variables_of(term: Term) -> set[str]:

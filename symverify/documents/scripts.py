@@ -83,7 +83,7 @@ def _is_operation(name: Name, text: str, dialect: Dialect) -> bool:
 
 def raised(base: Node, tokens: Tokens, dialect: Dialect, parse: Callable[[Tokens], Node]) -> Node:
     """A superscript as an operation."""
-    text = spelled(tokens)
+    text = re.sub(r"\\frac\{(T|\\top)\}\{2\}", r"\1/2", spelled(tokens))
     marks = "|".join(map(re.escape, dialect.transposes | {"\\top"}))
     if match := re.fullmatch(rf"(-1?)?,?(?:{marks})(/2)?", text):
         base = node("power", base, HALF) if match[2] else base

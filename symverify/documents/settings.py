@@ -8,7 +8,7 @@ from .build import Statement
 from .chains import Steps
 from .context import Definition, is_plain, isolated
 from .findings import DEFINITION, SKIPPED, Finding
-from .judge import LEFT, Judge, Outcome, Role
+from .judge import LEFT, MOMENT, Judge, Outcome, Role
 from .misfits import misfit
 from .readings import fitted
 from .relations import Member, Relation
@@ -18,6 +18,7 @@ from .syntax import ZERO, Node, atoms, leaves, node, walk
 class Setter:
     def __init__(self, steps: Steps) -> None:
         self.steps, self.context, self.text = steps, steps.context, steps.text
+        self.values: dict[tuple[Node, Definition], Node] = {}  # the right side for each left
         self.unset: dict[Member, Node] = {}  # the head of a chain whose values were all unreadable
 
     def equation(self, relation: Relation, is_comment: bool) -> Finding:
@@ -28,9 +29,9 @@ class Setter:
             self.unset[right] = head
         elif head and right.node and head not in atoms(right.node):
             self._record(relation, head, right.node, right)
-            if not left.node:
+            if not left.node or _is_opaque(left.node):
                 steps.restart(relation)
-                return steps.finding(relation, SKIPPED, left.error)
+                return steps.finding(relation, SKIPPED, left.error or MOMENT)
         if relation.index == 1 and left.node and left.node.is_atom:
             if (not right.node or _is_opaque(right.node)) and not self._is_plain_pair(relation):
                 return self._unreadable(relation, left.node)
@@ -71,13 +72,14 @@ class Setter:
             context.redefined.add(head)
         if right.node and not earlier:
             return self.steps.finding(relation, DEFINITION, f"sets {head}")
-        return self.steps.finding(relation, SKIPPED, right.error or "not supported: a moment")
+        return self.steps.finding(relation, SKIPPED, right.error or MOMENT)
 
     def _setting(
         self, relation: Relation, left: Node, right: Node, is_first: bool
     ) -> Finding | None:
         context = self.context
-        if is_first and (parted := self._parts(relation, left, right)):
+        if parted := self._parts(relation, left, right):
+            self.steps.trusted[relation.right] = relation.left
             return parted
         forward = isolated(left, right) if is_first else None
         backward = isolated(right, left)
@@ -126,6 +128,8 @@ class Setter:
             head, body, context.place, relation.text, is_special, context.depends(body, head)
         )
         context.define(definition)
+        if relation.left.node and member is relation.right and member.node:
+            self.values[relation.left.node, definition] = member.node
         if member.node == body and relation.left.node == head:
             self.steps.origins[definition] = relation
         return definition
@@ -143,9 +147,12 @@ class Setter:
         if finding := self._misfit(relation):
             context.obscure.add(head)
             return finding
+        context.set_late.update([head] * (head in context.seen and _is_factorisation(member.node)))
         if head in context.seen and self.text.cues(relation).is_special:
             context.changed[head] = relation.formula
         self._record(relation, head, body, member)
+        if any(atom.op == "call" and not context.lookup(atom) for atom in atoms(body)):
+            self.unset[relation.right] = head  # a later member may be more explicit
         return self._unsolved(relation, head) or steps.finding(relation, DEFINITION, f"sets {head}")
 
     def _unsolved(self, relation: Relation, head: Node) -> Finding | None:
@@ -215,37 +222,39 @@ class Setter:
         steps, context = self.steps, self.context
         left, right = relation.left, relation.right
         assert left.node and right.node
+        sides = [steps.expression(left), steps.expression(right)]
         used, free = context.closure([earlier.body])
         changes = [context.changed.get(atom, -1) for atom in (*used, *free)]
-        if max(changes, default=-1) > earlier.place.formula or earlier.is_special:
-            if left.node is head or not earlier.is_special:
-                return self._redefined(relation, head, body, right, earlier)
-        if left.node is not head:
+        is_bare = left.node == head
+        if max(changes, default=-1) > earlier.place.formula or (earlier.is_special and is_bare):
+            return self._redefined(relation, head, body, right, earlier)
+        # The earlier value, if it was written with this very left side.
+        old = earlier.body if is_bare else self.values.get((left.node, earlier))
+        if not old or earlier.is_special:
             outcome = steps.equality(relation, left.node, right.node, Role.EQUATION)
-            if outcome.verdict == SKIPPED or (outcome.is_false and not outcome.repairs):
+            if outcome.is_false and (outcome.verdict == SKIPPED or not outcome.repairs):
                 return self._redefined(relation, head, body, right, earlier)
-            return steps.reported(relation, outcome, *map(steps.expression, (left, right)))
+            return steps.reported(relation, outcome, *sides)
         if head in atoms(body) and not earlier.is_circular:
             return self._circular(relation, head, body, right)
-        outcome = steps.equality(relation, earlier.body, body, Role.AGAIN)
+        outcome = steps.equality(relation, old, right.node, Role.AGAIN)
         is_alarm = outcome.verdict in (Verdict.REFUTED, Verdict.ILL_FORMED)
         is_deliberate = self.text.cues(relation).is_special or relation.sign == ":="
-        is_small = min(leaves(earlier.body), leaves(body)) < 3 and not used
-        if outcome.verdict == Verdict.ILL_FORMED and not self._misfit(relation):
-            is_deliberate = True  # each value fits by itself
+        is_deliberate |= outcome.verdict == Verdict.ILL_FORMED and not self._misfit(relation)
+        # Any two short formulas are a slip apart.
+        is_short = min(leaves(old), leaves(body)) < (2 if used else 3) or len(atoms(old, body)) < 2
         if outcome.verdict == SKIPPED or (
-            is_alarm and (is_deliberate or is_small or earlier.is_circular)
+            is_alarm and (is_deliberate or is_short or earlier.is_circular)
         ):
             return self._redefined(relation, head, body, right, earlier)
-        line = earlier.place.line
         if is_alarm:
             return self._slip(relation, outcome, earlier)
-        self._record(relation, head, body, right)
-        finding = steps.reported(relation, outcome, *map(steps.expression, (left, right)))
+        if not context.depends(body, head):
+            self._record(relation, head, body, right)
+        finding = steps.reported(relation, outcome, *sides)
         verb = "agrees with" if outcome.verdict == Verdict.PROVED else "compared with"
-        return replace(
-            finding, reason=f"{verb} line {line}" + f": {finding.reason}" * bool(finding.reason)
-        )
+        reasons = filter(None, (f"{verb} line {earlier.place.line}", finding.reason))
+        return replace(finding, reason=": ".join(reasons))
 
     def _slip(self, relation: Relation, outcome: Outcome, earlier: Definition) -> Finding:
         """A slip here, or else in the earlier line."""
@@ -267,7 +276,9 @@ def _is_opaque(body: Node) -> bool:
     return any(atom.op == "operator" for atom in atoms(body))
 
 
-def _is_factorisation(body: Node) -> bool:
+def _is_factorisation(body: Node | None) -> bool:
     """Whether it is L Lᵀ or Lᵀ L."""
+    if not body:
+        return False
     first, last = body.args if body.op == "mul" and len(body.args) == 2 else (body, body)
     return node("transpose", first) == last or node("transpose", last) == first

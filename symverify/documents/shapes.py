@@ -47,7 +47,7 @@ class Sizes:
             (name, rest)
             for name in difference.names
             for rest in (size(name) - difference, size(name) + difference)
-            if name not in rest.names and (rest.least >= 1 or rest.least < -1e9)
+            if name not in rest.names and any(c > 0 for _, c in rest.terms)
         ]
         unknown = [(name, rest) for name, rest in solutions if name.startswith(UNKNOWN)]
         sums = [(name, rest) for name, rest in solutions if len(rest.names) > 1 <= rest.least]

@@ -1,7 +1,7 @@
 """Expressions as they are written, before shapes are known."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ class Name(NamedTuple):
 
     @property
     def is_bold(self) -> bool:
-        return self.font == BOLD or "\\vec" in self.accents or "\\underline" in self.accents
+        return self.font == BOLD or "\\vec" in self.accents
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,9 +92,17 @@ def leaves(root: Node) -> int:
     return sum(part.is_atom for part in walk(root))
 
 
-def rewritten(root: Node, rule: Callable[[Node], Node | None]) -> Node:
-    """Replace the outermost parts for which `rule` has a result."""
-    return rule(root) or replace(root, args=tuple(rewritten(arg, rule) for arg in root.args))
+def shifted(root: Node, steps: int) -> Node:
+    """The expression with every time index in a subscript moved on."""
+
+    def moved(match: re.Match[str]) -> str:
+        offset = int(match[2] or 0) + steps
+        return f"{match[1]}{offset:+}" if offset else match[1]
+
+    if root.op == "name":
+        sub = re.sub(r"(?<![a-zA-Z])([ijknt])(?![a-zA-Z])([-+][0-9]{1,3})?", moved, root.name.sub)
+        return replace(root, data=root.name._replace(sub=sub))
+    return root if root.is_atom else replace(root, args=tuple(shifted(a, steps) for a in root.args))
 
 
 def spelled(tokens: Sequence[Token], has_fonts: bool = False) -> str:

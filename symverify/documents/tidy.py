@@ -59,7 +59,7 @@ _SHORTHANDS = {
 _SILENT = _commands(
     ", ! displaystyle textstyle scriptstyle scriptscriptstyle nonumber notag limits nolimits "
     "thinspace negthinspace small footnotesize scriptsize normalsize large Large tiny qedhere "
-    "allowbreak relax xspace strut mathstrut hline protect displaybreak rm it sf boldmath"
+    "allowbreak relax xspace strut mathstrut hline protect displaybreak rm it sf"
 ) | {"", "$", "\\/"}
 _SIZES = re.compile(r"\\(?:m?left|m?right|middle|[bB]igg?[lrm]?)")
 _DROP_ARGUMENT = _commands("label tag phantom hphantom vphantom color textcolor vspace colorbox")
@@ -77,7 +77,7 @@ _ARITY = {"^": 1, "_": 1, "\\frac": 2, "\\sqrt": 1, "\\binom": 2}
 _BRACKETS = {"p": ("(", ")"), "b": ("[", "]"), "B": ("[", "]"), "v": ("\\lvert", "\\rvert")}
 _PAIRS = {"\\norm": ("\\lVert", "\\rVert"), "\\abs": ("\\lvert", "\\rvert")}
 _BARE_WORDS = re.compile(
-    r"tr|Tr|det|log|ln|exp|sin|cos|tan|vec|[cC]ov|[vV]ar|min|max|arg|inf|sup|[A-Z]?[a-z]{4,}"
+    r"tr|Tr|det|log|ln|exp|sin|cos|tan|vec|[cC]ov|[vV]ar|min|max|arg|inf|sup|[A-Z]?[a-z]{4,}|Cst"
 )
 
 
@@ -151,7 +151,7 @@ class _Tidier:
         """The next group or character, as a group. `x^\\mathrm{T}` takes the command's own too."""
         text = self.peek()
         if not text or not levels:
-            raise NotUnderstood("a command without its argument")
+            return Token("{", kids=(Token("a command without its argument", font=WORD),))
         token = self.stack.pop()
         if text == "{":
             return token
@@ -188,6 +188,9 @@ class _Tidier:
         text = token.text.strip()
         text = _ALIASES.get(text, text)
         token = token._replace(text=text)
+        if token.font == WORD:
+            self.out.append(token)
+            return
         if text in _SILENT:
             return
         if text in _SHORTHANDS:
@@ -240,6 +243,7 @@ class _Tidier:
 
     def words(self, token: Token, argument: Token, is_text: bool) -> None:
         text = re.sub(r"\\[,;! ]|~", " ", _flat_text(argument.kids))
+        is_text |= bool(re.fullmatch(r"[a-z]{3,}\\?_\w+", text))  # such as diag_v
         is_name = token.text in (ITALIC, "\\texttt") and re.fullmatch(r"[^\s{}\\]{2,}", text)
         if is_name and "\\" + text.lower() not in FUNCTIONS:
             self.out.append(Token(text, token.start, argument.end, (), ITALIC))
@@ -255,8 +259,11 @@ class _Tidier:
     def command(self, token: Token, text: str) -> None:
         if _SIZES.fullmatch(text):
             self.delimiter(token, text)
-        elif text in ("\\bf", "\\cal"):
-            self.font = BOLD if text == "\\bf" else "\\mathcal"
+        elif text in ("\\bf", "\\boldmath", "\\cal"):
+            self.font = "\\mathcal" if text == "\\cal" else BOLD
+        elif text == "\\underaccent":
+            self.argument()
+            self.stack.append(token._replace(text="\\underline"))
         elif text in _DROP_ARGUMENT or text == "\\hspace":
             self.stack = self.stack[:-1] if self.peek() == "*" else self.stack
             self.skip_option()
@@ -278,6 +285,8 @@ class _Tidier:
             argument = self.argument()
             if text == "\\textbf" and len(_flat_text(argument.kids)) == 1:
                 self.splice(self.inner(argument.kids, BOLD), token.start, argument.end)
+            elif re.fullmatch(r"(\\boldmath)?\s*\$[^$]*\$", _flat_text(argument.kids)):
+                self.splice(self.inner(argument.kids), token.start, argument.end)
             elif text.endswith("intertext"):
                 self.out += [Token("\\\\"), Token(" " + _flat_text(argument.kids), font=WORD)]
             else:
@@ -301,7 +310,11 @@ class _Tidier:
         kids, remark = list(base.kids), _flat_text(note.kids)
         if [kid.text for kid in kids] == ["="]:
             is_defining = re.search(r"def|Delta|triangle|!", remark)
-            kids = [kids[0]._replace(text=":=" if is_defining else "=")]
+            # Equal in distribution, up to a constant, or perhaps not at all.
+            is_weak = re.fullmatch(
+                r"(\\[a-z]+)?\s*([dDcC?.]|\+\s*[cC]|law|dist|const|a\.s\.)", remark
+            )
+            kids = [kids[0]._replace(text=":=" if is_defining else "\\approx" if is_weak else "=")]
         elif len(kids) == 1 and is_letter(kids[0]):
             kids.insert(0, token)  # an accent of the author's own
         self.splice(kids, token.start, base.end)

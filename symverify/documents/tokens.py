@@ -67,7 +67,7 @@ class Macros(dict[str, Macro]):
 _COMMANDS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
 DEFINERS = (
     *_COMMANDS, "def", "gdef", "let", "DeclareMathOperator", "DeclarePairedDelimiter",
-    "newenvironment", "renewenvironment", "NewDocumentCommand",
+    "newenvironment", "renewenvironment", "NewDocumentCommand", "DeclareMathAlphabet",
 )  # fmt: skip
 
 
@@ -76,6 +76,7 @@ class Stream:
 
     def __init__(self, tokens: Sequence[Token], macros: Macros) -> None:
         self.stack, self.macros = list(reversed(tokens)), macros
+        self.last = Token("")  # the last that was taken as an argument, or closed one
 
     def __iter__(self) -> Iterator[Token]:
         stack, macros = self.stack, self.macros
@@ -87,7 +88,7 @@ class Stream:
             name = token.text
             if name in ("\\begin", "\\end"):
                 name += "{" + joined(self.argument()) + "}"
-                token = token._replace(text=name)
+                token = Token(name, token.start, max(token.end, self.last.end))
             if name[0] == "\\" and name[1:] in DEFINERS:
                 self._define(name[1:])
             elif name not in macros:
@@ -172,6 +173,11 @@ class Stream:
             # Marked, so that a later macro of the same name does not capture the built-in meaning.
             frozen = [token._replace(text=token.text + " ") for token in body]
             macro = self.macros.get(joined(body), Macro(frozen))
+        elif definer == "DeclareMathAlphabet":
+            face = "".join(joined(self.argument()) for _ in range(4))
+            macro = Macro(
+                [Token("\\mathbf" if re.search("bx?(n|it|sl)$", face) else "\\mathnormal")]
+            )
         elif definer == "DeclareMathOperator":
             macro = Macro([Token("\\operatorname"), Token("{"), *self.argument(), Token("}")])
         elif definer == "DeclarePairedDelimiter":

@@ -75,7 +75,9 @@ def as_read(fact: Fact) -> str:
     return _printed(fact, {}, "\\top")
 
 
-def _printed(item: Fact | Term, texts: dict[Term, str], mark: str, negative: Container[Term] = ()) -> str:
+def _printed(
+    item: Fact | Term, texts: dict[Term, str], mark: str, negative: Container[Term] = ()
+) -> str:
     """Each name and each of `texts` is printed as a made-up name, and then exchanged for it."""
     spelt: dict[str, str] = {}
     done: dict[Term, Term] = {}
