@@ -9,6 +9,8 @@ from .claims import cited as cited
 from .codegen.function import lambdify as lambdify
 from .codegen.implements import assert_implements as assert_implements
 from .codegen.stability import stability_report as stability_report
+from .derive import complete_square as complete_square
+from .derive import simplify as simplify
 from .documents.parsing import parse as parse
 from .enclose.enclosure import Enclosure as Enclosure
 from .enclose.failures import DensityError as DensityError

@@ -211,7 +211,7 @@ class Algebra(Inverses):
             minus(self.multiply(poly, left), poly),
         ]
         penrose += [minus(side, self.flipped(side)) for side in (left, right)]
-        if all(len(word) < 2 for word in poly) and len(poly) == 1:
+        if g.unnamed(source).op == "variable":
             for equation in penrose:
                 self.equate(equation)
         else:

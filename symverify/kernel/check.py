@@ -55,6 +55,10 @@ class Checker:
             known.projectors += terms
             return
         goal = step.fact.map(known.plain)
+        if step.rule == "expand":
+            for side in goal.args:
+                known.algebra.value(side)
+            return
         if step.rule == "lemma":
             if not all(known.holds(item.map(known.plain)) for item in step.using):
                 raise Rejected("a lemma uses a fact that is not known")
@@ -104,22 +108,22 @@ class Impossible(Rejected):
     """The step ran into a contradiction among the hypotheses."""
 
 
-_HINTS = ("deepen", "projector")
-_SPLITS = ("substitute", "entries", "cases", "induction")
+_HINTS = ("deepen", "projector", "expand")  # they steer the work, and establish nothing
+_SPLITS = {"substitute": 2, "entries": 1, "cases": 1, "induction": 1, "chain": 0}  # their terms
 
 
 def branches(problem: Problem, step: Step) -> list[Problem]:
     """Problems that together imply this one."""
-    if step.fact != problem.goal or len(step.terms) != (step.rule == "substitute") + 1:
+    if step.fact != problem.goal or len(step.terms) != _SPLITS[step.rule]:
         raise Rejected(f"the rule {step.rule} must conclude the goal")
+    if step.rule == "chain":
+        return _chain(problem, step.using)
     first = step.terms[0]
     if step.rule == "induction":
         return _induction(problem, first)
     if step.rule == "entries":
         return [_entries(problem, first)]
-    # The branches start afresh, so they may rely on nothing that holds only by density.
-    sides = tuple(fact("equal", side, side) for side in problem.goal.args)
-    exact = Context(Problem(FALSE, problem.hypotheses + sides))
+    exact = _exact(problem)
     if any(exact.plain(term) is not term for term in step.terms):
         raise Rejected("a case or a substitution cannot hold a binder")
     if step.rule == "cases":
@@ -130,6 +134,27 @@ def branches(problem: Problem, step: Step) -> list[Problem]:
     if first.op != "variable" or not exact.holds(fact("equal", *step.terms)):
         raise Rejected("the hypotheses do not give this substitution")
     return [problem.substitute({first: step.terms[1]})]
+
+
+def _exact(problem: Problem) -> Context:
+    """Branches start afresh, so they may rely on nothing that holds only by density."""
+    sides = tuple(fact("equal", side, side) for side in problem.goal.args)
+    return Context(Problem(FALSE, problem.hypotheses + sides))
+
+
+def _chain(problem: Problem, links: tuple[Fact, ...]) -> list[Problem]:
+    """Transitivity, which needs the terms in the middle to be defined wherever the ends are."""
+    goal = problem.goal
+    kinds = {link.kind for link in links}
+    if not links or goal.kind not in ("equal", "leq") or not kinds <= {"equal", goal.kind}:
+        raise Rejected("a chain is made of equations, and of inequalities if it concludes one")
+    starts, ends = zip(*(link.args for link in links))
+    if (goal.args[0], *ends) != (*starts, goal.args[1]):
+        raise Rejected("the links of a chain do not join")
+    exact = _exact(problem)
+    if not all(exact.holds(item.map(exact.plain)) for item in conditions(*starts[1:])):
+        raise Rejected("a term in the middle of a chain may be undefined where its ends are not")
+    return [problem._replace(goal=link) for link in links]
 
 
 def _induction(problem: Problem, k: Term) -> list[Problem]:

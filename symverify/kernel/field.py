@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 from ..errors import Unsupported, check_time
 
-MOST_UNKNOWNS, _MOST_PRODUCTS = 256, 50_000
-_RING = fmpq_mpoly_ctx.get(("x", MOST_UNKNOWNS), "degrevlex")
-_UNIT = _RING.constant(1)
+MOST_UNKNOWNS, _MOST_PRODUCTS, _MOST_TERMS = 256, 50_000, 1_500
+# FLINT's factoring slows with the number of variables, used or not, so rings come in sizes.
+_RINGS = [fmpq_mpoly_ctx.get(("x", n), "degrevlex") for n in (8, 20, 48, 112, MOST_UNKNOWNS)]
 NOUGHT, UNITY = fmpq(0), fmpq(1)
 
 Value = Any  # an fmpq or a Ratio
@@ -21,21 +21,20 @@ Powers = tuple[tuple[int, int], ...]  # a monomial: each unknown's number with i
 class Ratio:
     """In lowest terms, with a monic denominator, and not constant."""
 
-    def __init__(self, top: Any, bottom: Any = _UNIT) -> None:
-        self.top, self.bottom = top, bottom
+    def __init__(self, top: Any, bottom: Any = None) -> None:
+        self.top, self.bottom = top, top.context().constant(1) if bottom is None else bottom
 
     def __add__(self, other: Value) -> Value:
         if not isinstance(other, Ratio):
             return Ratio(self.top + self.bottom * other, self.bottom) if other else self
-        if self.bottom == other.bottom:
-            return _lowest(self.top + other.top, self.bottom)
-        top = _times(self.top, other.bottom) + _times(other.top, self.bottom)
-        return _lowest(top, _times(self.bottom, other.bottom))
+        a, b, c, d = _aligned(self, other)
+        return _lowest(a + c, b) if b == d else _lowest(_times(a, d) + _times(c, b), _times(b, d))
 
     def __mul__(self, other: Value) -> Value:
         if not isinstance(other, Ratio):
             return self if other == 1 else Ratio(self.top * other, self.bottom) if other else NOUGHT
-        return _lowest(_times(self.top, other.top), _times(self.bottom, other.bottom))
+        a, b, c, d = _aligned(self, other)
+        return _lowest(_times(a, c), _times(b, d))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -62,7 +61,10 @@ class Ratio:
         return half * half * self ** (count % 2)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ratio) and self.top == other.top and self.bottom == other.bottom
+        if not isinstance(other, Ratio):
+            return False
+        a, b, c, d = _aligned(self, other)
+        return bool(a == c and b == d)
 
     def __hash__(self) -> int:
         return self._hash
@@ -73,7 +75,8 @@ class Ratio:
 
     @cached_property
     def unknowns(self) -> list[int]:
-        return [i for i, degree in enumerate((self.top * self.bottom).degrees()) if degree]
+        degrees = zip(self.top.degrees(), self.bottom.degrees())
+        return [i for i, (above, below) in enumerate(degrees) if above or below]
 
     @cached_property
     def monomials(self) -> list[tuple[Powers, Any]]:
@@ -83,28 +86,49 @@ class Ratio:
             for degrees, coefficient in self.top.terms()
         ]
 
-    @cached_property
+    @property
     def factors(self) -> tuple[Any, list[tuple["Ratio", int]]]:
         """A constant, and irreducible polynomials with their exponents, which may be negative."""
-        (above, tops), (below, bottoms) = self.top.factor(), self.bottom.factor()
-        signed = [(f, int(k)) for f, k in tops] + [(f, -int(k)) for f, k in bottoms]
-        return above / below, [(Ratio(f), k) for f, k in signed]
+        return _factors(self)
+
+
+@lru_cache(maxsize=4096)
+def _factors(value: Ratio) -> tuple[Any, list[tuple[Ratio, int]]]:
+    if len(value.top) + len(value.bottom) > _MOST_TERMS or value.top.total_degree() > _MOST_TERMS:
+        raise Unsupported("a scalar expression too large to factor")
+    (above, tops), (below, bottoms) = value.top.factor(), value.bottom.factor()
+    signed = [(f, int(k)) for f, k in tops] + [(f, -int(k)) for f, k in bottoms]
+    return above / below, [(Ratio(f), k) for f, k in sorted(signed, key=lambda item: str(item[0]))]
+
+
+def _aligned(x: Ratio, y: Ratio) -> tuple[Any, ...]:
+    """Both numerators and denominators, in one ring."""
+    polynomials, rings = (x.top, x.bottom, y.top, y.bottom), (x.top.context(), y.top.context())
+    if rings[0] is rings[1]:
+        return polynomials
+    ring = max(rings, key=_RINGS.index)
+    return tuple(p if p.context() is ring else _lifted(p, ring) for p in polynomials)
+
+
+def _lifted(polynomial: Any, ring: Any) -> Any:
+    if polynomial.is_one():
+        return ring.constant(1)
+    return polynomial.project_to_context(ring, {i: i for i in range(polynomial.context().nvars())})
 
 
 def _times(a: Any, b: Any) -> Any:
     # FLINT cannot be interrupted, so refuse what would take it long.
     if len(a) * len(b) > _MOST_PRODUCTS:
-        check_time()
         raise Unsupported("a scalar expression too large to expand")
     return a * b
 
 
-def _lowest(top: Any, bottom: Any) -> Value:
-    if not bottom.is_one():
+def _lowest(top: Any, bottom: Any = None) -> Value:
+    if bottom is not None and not bottom.is_one():
         common = top.gcd(bottom)
         if not common.is_one():
             top, bottom = top / common, bottom / common
-    if top.is_constant() and bottom.is_one():
+    if top.is_constant() and (bottom is None or bottom.is_one()):
         return top.leading_coefficient() if top else NOUGHT
     return Ratio(top, bottom)
 
@@ -113,7 +137,7 @@ def _lowest(top: Any, bottom: Any) -> Value:
 def unknown(index: int) -> Ratio:
     if index >= MOST_UNKNOWNS:
         raise Unsupported(f"more than {MOST_UNKNOWNS} different scalars")
-    return Ratio(_RING.gen(index))
+    return Ratio(next(ring for ring in _RINGS if ring.nvars() > index).gen(index))
 
 
 def rational(value: Fraction) -> Value:
@@ -130,7 +154,7 @@ def parts(value: Value) -> tuple[Value, Value]:
         return value, UNITY
     if value.bottom.is_one():
         return value, UNITY
-    return _lowest(value.top, _UNIT), Ratio(value.bottom)
+    return _lowest(value.top), Ratio(value.bottom)
 
 
 def factors(value: Value) -> tuple[Any, list[tuple[Ratio, int]]]:
@@ -154,8 +178,11 @@ def monomial(powers: Powers) -> Value:
 
 def divided(a: Value, b: Value) -> tuple[Value, Value]:
     """The quotient and the remainder of two polynomials."""
-    quotient, remainder = divmod(*(x.top if isinstance(x, Ratio) else _UNIT * x for x in (a, b)))
-    return _lowest(quotient, _UNIT), _lowest(remainder, _UNIT)
+    if not isinstance(b, Ratio) or not isinstance(a, Ratio):
+        return (NOUGHT, a) if isinstance(b, Ratio) else (a / b, NOUGHT)
+    top, _, divisor, _ = _aligned(a, b)
+    quotient, remainder = divmod(top, divisor)
+    return _lowest(quotient), _lowest(remainder)
 
 
 def inverted(matrix: Sequence[Sequence[Value]]) -> tuple[Value, list[list[Value]]]:

@@ -172,6 +172,10 @@ def sylvester_rule(u: Term, v: Term) -> Fact:
     return fact("equal", g.det(g.unit(u) + u * v), g.det(g.unit(v) + v * u))
 
 
+def cyclic(known: Context, goal: Fact, x: Term, y: Term) -> bool:
+    return goal == fact("equal", g.trace(x * y), g.trace(y * x))
+
+
 def nonsingular(known: Context, goal: Fact) -> bool:
     return goal.kind == "invertible" and known.holds(fact("invertible", g.det(goal.subject)))
 
@@ -210,6 +214,7 @@ THEOREMS: dict[str, Callable[..., bool]] = {
     for rule in (
         algebra, compute, rewrite, inverse, cancel, null, penrose, root, intertwine, squares,
         increasing, tangent, cauchy_schwarz, det_order, det_product, sylvester, nonsingular,
+        cyclic,
         low_rank, indefinite, singular,
     )
 }  # fmt: skip

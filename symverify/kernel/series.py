@@ -63,7 +63,8 @@ class _Series:
     def _form(self, term: Term) -> Term:
         """An equal term, for small s, whose outermost operation has a rule."""
         if term not in self._forms:
-            self._forms[term] = self._reformed(term) if self._moves(term) else term
+            form = self._reformed(term) if self._moves(term) else term
+            self._forms[term] = term if form is term else self._form(form)
         return self._forms[term]
 
     def _reformed(self, term: Term) -> Term:
@@ -71,7 +72,7 @@ class _Series:
         if term.op == "pinv":  # these inverses are then shown to exist for small s
             x = args[0]
             if x.is_square:
-                return self._form(g.inv(x))
+                return g.inv(x)
             is_tall = self._knowledge.holds(Fact("full_column_rank", (self._leading(x)[1],)))
             return g.inv(x.T * x) * x.T if is_tall else x.T * g.inv(x * x.T)
         if term.op == "power" and args[1].op == "number" and args[1].data.denominator == 1:

@@ -64,6 +64,9 @@ class Tensors(Patterns):
             if kind != "hadamard":
                 self._merging.update(char + self.mirror(char))
             self.again.append(lambda: minus(self._recomputed(kind, own[1]), {char: UNITY}))
+            if kind != "vec":
+                mirror = {self.mirror(char): UNITY}
+                self.again.append(lambda: minus(self._recomputed(kind, flipped[1]), mirror))
         return {self._tensors[own]: UNITY}
 
     def _recomputed(self, kind: str, parts: tuple[Part, ...]) -> Poly:
@@ -190,6 +193,10 @@ class Tensors(Patterns):
             a, b = (self.trace(part.poly, part.rows) for part in factors)
             found.append((constant(a * b), ONE))
         for turn in self.turns(word)[: len(word)] if self._tensors else ():
+            if turn[0] in self.diagonals and not self.diagonals.issuperset(turn):
+                shape = self.shape(turn)  # only the diagonal of the rest counts
+                rest = self._hadamard(Part("", *shape), Part(turn[1:], *shape))
+                found.append((framed(turn[0], rest, ""), shape[0]))
             # ⟨W, A ∘ B⟩ = ⟨A, W ∘ B⟩: both sum the products of three entries.
             parts = self.parts(turn[0], "hadamard")
             for i, part in enumerate(parts):

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..errors import ShapeError, Unsupported
 from ..kernel.algebra import Algebra
 from ..kernel.check import Checker, Impossible, branches
 from ..kernel.context import Undefined
 from ..kernel.proof import Rejected, Step
+from ..kernel.rules import THEOREMS
 from ..kernel.series import Singular
 from ..kernel.words import Poly
 from ..terms import graph as g
 from ..terms.facts import Fact, Problem, fact
 from ..terms.graph import Term
+
+if TYPE_CHECKING:
+    from .probe import Probe
 
 Steps = tuple[Step, ...]
 Tactic = Callable[["Attempt", Fact], bool]
@@ -49,6 +54,12 @@ class Attempt:
         roots += [arg for item in self.known.facts for arg in item.args]
         return g.walk(*filter(None, map(self.plain, roots)))
 
+    @cached_property
+    def probe(self) -> "Probe":
+        from .probe import Probe  # it needs NumPy, which most proofs do not
+
+        return Probe(self.problem, self.algebra)
+
     def is_first(self, *key: object) -> bool:
         is_first = key not in self.once
         self.once.add(key)
@@ -71,6 +82,9 @@ class Attempt:
 
     def step(self, rule: str, goal: Fact, *terms: Term) -> bool:
         return self.offer(Step(rule, goal, terms))
+
+    def has_concluded(self, goal: Fact) -> bool:
+        return self.steps[-1].fact == goal and self.steps[-1].rule in THEOREMS
 
     def _mend(self, error: Rejected) -> bool:
         if isinstance(error, Undefined):

@@ -91,7 +91,7 @@ class _Paths:
                     key = self._key(core, size)
                     if is_trivial or key in seen:
                         owner, other = (-1, ()) if is_trivial else seen[key]
-                        is_loop = owner == i and not path and not other and core != new
+                        is_loop = owner == i and not path and not other and core != poly
                         if (owner != i or is_loop) and owner not in met:
                             met.add(owner)
                             found += [*path, *steps, *other]

@@ -16,11 +16,11 @@ def use_hypotheses(attempt: Attempt) -> None:
     """Consequences of an equation that hold for real matrices, but not in every algebra."""
     for item in attempt.problem.hypotheses:
         for side in item.args if item.kind == "equal" else ():
-            if g.unnamed(side).op in g.BINDERS or not (side := attempt.plain(side)):
+            if any(term.op in g.BINDERS for term in g.walk(side)):
                 continue
             side = g.unnamed(side)
             side = g.unnamed(side.args[0]) if side.op in ("trace", "scalar") else side
-            matrices = g.factors(side)[1]
+            matrices = g.factors(attempt.known.structure.form(side))[1]
             if matrices[1:] and attempt.known.structure.flags(side):
                 # AB = I gives BA = I if they are square.
                 attempt.name_inverses(
@@ -44,7 +44,7 @@ def establish(attempt: Attempt, goal: Fact) -> bool:
         zeros = [fact("equal", x, g.zero(x.shape)) for x in equations(goal)]
         return all(map(attempt.establish, zeros)) and attempt.step("algebra", goal)
     for is_progress in _moves(attempt, goal):
-        if is_progress and (goal in attempt.steps[-1][1:2] or attempt.step("algebra", goal)):
+        if is_progress and (attempt.has_concluded(goal) or attempt.step("algebra", goal)):
             return True
     return False
 

@@ -29,6 +29,7 @@ _REASONS = {
     "det_order": "the determinant is increasing on semidefinite matrices",
     "det_product": "the determinant of a product",
     "sylvester": "Sylvester's determinant identity",
+    "cyclic": "the trace is cyclic",
     "nonsingular": "its determinant is not zero",
     "lemma": "by the earlier steps",
     "settle": "the equations contradict each other",
@@ -54,12 +55,27 @@ class Explanation(NamedTuple):
 
 def explain(proof: Proof) -> Explanation:
     lines = [("by the kernel", proof.problem.goal)]
+    proof = _pruned(proof)
     with suppress(OutOfTime, Rejected, Unsupported), time_limit(_SECONDS):
-        lines = list(dict.fromkeys(_lines(proof)))
+        reasons: dict[Fact, str] = {}
+        for reason, item in _lines(proof):
+            reasons.setdefault(item, reason)
+        lines = [(reason, item) for item, reason in reasons.items()]
     if len(lines) > _MOST_LINES:
         skipped = len(lines) - 7
         lines = [*lines[:4], (f"after {skipped} more steps", lines[-3][1]), *lines[-2:]]
     return Explanation(lines, _used(proof))
+
+
+def _pruned(proof: Proof) -> Proof:
+    """Without the steps that the search took and the proof does not need."""
+    with suppress(OutOfTime), time_limit(_SECONDS):
+        for i in reversed(range(len(proof.steps) - 1 if len(proof.steps) < 25 else 0)):
+            with suppress(Rejected):
+                fewer = Proof(proof.problem, proof.steps[:i] + proof.steps[i + 1 :])
+                check(fewer)
+                proof = fewer
+    return proof
 
 
 def _used(proof: Proof) -> list[Fact]:
@@ -104,6 +120,11 @@ def _nameless(root: g.Term) -> g.Term:
 
 
 def _split_lines(proof: Proof, step: Step) -> list[Line]:
+    if step.rule == "chain":
+        return [
+            *(("proved on its own", link) for link in step.using),
+            ("by transitivity", step.fact),
+        ]
     lines: list[Line] = []
     for i, (problem, steps) in enumerate(zip(branches(proof.problem, step), step.branches)):
         if step.rule == "substitute":

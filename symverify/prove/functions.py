@@ -98,4 +98,7 @@ def _intertwine(attempt: Attempt) -> bool:
                     left.args[0] * link - link * right.args[0]
                 ):
                     found |= attempt.step("intertwine", moved, left, link, right)
+                    if link.is_square and attempt.known.holds(fact("invertible", link)):
+                        x, y = left * link, g.inv(link)  # similar matrices have one trace
+                        attempt.step("cyclic", fact("equal", g.trace(x * y), g.trace(y * x)), x, y)
     return found

@@ -46,6 +46,8 @@ def establish(attempt: Attempt, goal: Fact) -> bool:
     if attempt.algebra.deferred:
         attempt.step("deepen", goal)
     weak = goal._replace(kind={"spd": "psd", "less": "leq"}.get(goal.kind, goal.kind))
+    if not attempt.probe.may_be_semidefinite(attempt.residual(goal), goal.subject.rows):
+        return False
     if not (attempt.step("algebra", weak) or any(_moves(attempt, weak))):
         return False
     if weak == goal or attempt.step("algebra", goal):
@@ -101,6 +103,8 @@ def _by_squares(
     rest = g.add(x, *(-term for term in used))
     attempt.algebra.value(rest)
     attempt.algebra.settle()
+    if not attempt.probe.may_be_semidefinite(attempt.algebra.value(rest), rest.rows):
+        return False
     bounds = [] if x.shape or depth > 2 else list(_classical(attempt, rest))
     if witness := Squares(attempt).witness(rest):
         if attempt.step("rewrite", goal, g.add(witness, *used)):

@@ -45,7 +45,7 @@ class Prover:
         except (Impossible, Contradiction):
             attempt.steps.append(Step("settle", FALSE))
             attempt.is_exact = False
-        except (Unsupported, RecursionError):
+        except (Unsupported, Rejected, RecursionError):
             return None
         steps = tuple(attempt.steps)
         if attempt.is_exact and attempt.checker.is_done:
@@ -68,12 +68,12 @@ def _solve(attempt: Attempt) -> bool:
     if splitting.eliminate(attempt) or splitting.by_entries(attempt, is_needed=True):
         return True
     equality.use_hypotheses(attempt)
-    if attempt.establish(goal):
+    if splitting.by_rank(attempt) or attempt.establish(goal):
         return True
     return (
         splitting.by_induction(attempt)
         or splitting.by_entries(attempt, is_needed=False)
-        or splitting.by_cases(attempt)
+        or splitting.by_divisors(attempt)
         or (attempt.thorough and goal != FALSE and contradiction.establish(attempt))
     )
 
@@ -87,6 +87,7 @@ def _tactic(attempt: Attempt, goal: Fact) -> bool:
         return True
     if not all(map(attempt.plain, goal.args)):
         return False
+    attempt.step("expand", goal)
     if goal.kind in ("psd", "spd", "leq", "less"):
         return order.establish(attempt, goal)
     if goal.kind in ("invertible", "full_column_rank", "full_row_rank"):

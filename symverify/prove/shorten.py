@@ -47,7 +47,16 @@ def shortened(root: Term, structure: Structure, keep_form: bool = False) -> Term
 def _transposed(term: Term, structure: Structure) -> Term:
     if term.op == "mul":
         return g.mul(*(_transposed(arg, structure) for arg in reversed(term.args)))
-    return term if not term.shape or structure.has("symmetric", term) else term.T
+    if not term.shape or structure.has("symmetric", term):
+        return term
+    if term.op == "add" and any(part.op == "transpose" for part in g.walk(term)):
+        inside = g.add(*(_transposed(arg, structure) for arg in term.args))
+        return min(term.T, inside, key=_transposes)
+    return term.T
+
+
+def _transposes(root: Term) -> int:
+    return sum(term.op == "transpose" for term in g.walk(root))
 
 
 def _merged(term: Term) -> Term:
@@ -75,6 +84,10 @@ def _built(product: Product, shape: g.Shape | None) -> Term:
 
 def _factored(products: list[Product], shape: g.Shape | None) -> Term:
     """Greedily take out the factor that the most terms start with, end with or are scaled by."""
+    like: dict[tuple[tuple[Term, ...], tuple[Term, ...]], Fraction] = defaultdict(Fraction)
+    for number, scalars, matrices in products:
+        like[scalars, matrices] += number
+    products = [(number, *key) for key, number in like.items() if number]
     groups: dict[tuple[str, Term], list[int]] = defaultdict(list)
     for i, (_, scalars, matrices) in enumerate(products):
         keys = [("left", matrices[0]), ("right", matrices[-1])] if matrices else []

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ..kernel import field
+from ..kernel.words import rank
 from ..terms import graph as g
-from ..terms.facts import fact, sizes_in
+from ..terms.facts import fact, loose, sizes_in
 from ..terms.graph import Term
 from ..terms.sizes import ONE
 from .attempt import Attempt
@@ -64,22 +65,31 @@ def by_entries(attempt: Attempt, is_needed: bool) -> bool:
     return bool(counts) and attempt.split("entries", g.number(counts[0]))
 
 
-def by_cases(attempt: Attempt) -> bool:
+def by_rank(attempt: Attempt) -> bool:
+    """The pseudo-inverse of a vector, or of a multiple, has one formula at zero and one elsewhere."""
+    scalars = []
+    for term in g.walk(*attempt.problem.terms):
+        if term.op == "pinv" and not loose(term):
+            x = term.args[0]
+            scalars += g.factors(g.unnamed(x))[0]
+            if ONE in (x.rows, x.cols):
+                scalars.append(g.scalar(x.T * x if x.cols is ONE else x * x.T))
+    return _by_cases(attempt, scalars)
+
+
+def by_divisors(attempt: Attempt) -> bool:
     """On whether a scalar that the algebra would like to divide by is zero."""
     algebra = attempt.algebra
-    values = []
-    for term in attempt.terms:
-        if term.op == "pinv":
-            x = term.args[0]
-            norm = (
-                [g.scalar(x.T * x if x.cols is ONE else x * x.T)] if ONE in (x.rows, x.cols) else []
-            )
-            values += [(s, algebra.scalar(s)) for s in (*g.factors(g.unnamed(x))[0], *norm)]
-    for poly in algebra.stuck:
-        for factor, _ in field.factors(poly[min(poly, key=lambda w: (-len(w), w))])[1]:
-            values.append((algebra.scalars.term(factor), factor))
-    for term, value in values:
-        is_split = fact("equal", term, g.number(0)) in attempt.problem.hypotheses
-        if not (is_split or algebra.scalars.is_nonzero(value) or algebra.scalars.is_zero(value)):
+    leads = [poly[min(poly, key=rank)] for poly in algebra.stuck]
+    factors = [factor for lead in leads for factor, _ in field.factors(lead)[1]]
+    return _by_cases(attempt, list(map(algebra.scalars.term, factors)))
+
+
+def _by_cases(attempt: Attempt, scalars: list[Term]) -> bool:
+    for term in filter(attempt.plain, scalars):
+        cases = fact("equal", term, g.number(0)), fact("invertible", term)
+        value, known = attempt.algebra.scalar(attempt.known.plain(term)), attempt.algebra.scalars
+        is_split = any(case in attempt.problem.hypotheses for case in cases)
+        if not (is_split or known.is_nonzero(value) or known.is_zero(value)):
             return attempt.split("cases", term)
     return False

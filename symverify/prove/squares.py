@@ -49,7 +49,6 @@ class Squares:
         self.scalars, self.structure = self.algebra.scalars, attempt.known.structure
         self.allowed = 400 if attempt.thorough else 60
         self._failed: dict[object, int] = {}
-        self._borders = 0
 
     def witness(self, x: Term) -> Term | None:
         poly = self.algebra.value(x)
@@ -89,13 +88,16 @@ class Squares:
             return None
         if key not in self._failed and (found := self._evident(poly, n)):
             return found
+        if key not in self._failed and not self.attempt.probe.may_be_semidefinite(poly, n):
+            self._failed[key] = 99
+            return None
         self._failed[key] = depth
         if not depth or self.allowed <= 0 or len(poly) > 150:
             return None
         self.allowed -= 1
         moves = sorted(self._moves(poly, n, depth), key=lambda move: _cost(move.rest))
-        for i, move in enumerate(moves[:12]):
-            rest = self._solve(move.rest, move.size, depth - 1 if i < 5 else 0)
+        for move in moves[:40]:
+            rest = self._solve(move.rest, move.size, depth - 1)
             if rest and (found := move.build(rest)):
                 return found
         return None
@@ -273,7 +275,7 @@ class Squares:
         algebra = self.algebra
         squares: list[tuple[Value, str, Poly, tuple[Size, Size]]] = []
         for c, middle, a, shape in self._palindromes(n, entries):
-            if not self._is_positive(c) or not self.scalars.is_nonzero(c):
+            if not self._is_positive(c):
                 continue
             weight = {middle: UNITY}
             if middle and algebra.multiply(weight, weight) == weight:
@@ -288,6 +290,8 @@ class Squares:
         for (c, middle, a, shape), (d, other, b, its) in combinations(squares[:40], 2):
             constant_, factors = field.factors(d / c)
             if (middle, shape) != (other, its) or a == b or any(k % 2 for _, k in factors):
+                continue
+            if not self.scalars.is_nonzero(field.parts(d / c)[1]):
                 continue
             if constant_.p.is_square() and constant_.q.is_square():
                 ratio = field.fmpq(constant_.p.isqrt(), constant_.q.isqrt())
@@ -343,8 +347,9 @@ class Squares:
             yield Move(minus(matrix, algebra.multiply(u, inverse, algebra.flipped(u))), size, build)
         if depth > 1:
             # It is the least value of X + YᵀU + UᵀY + YᵀMY, which has no inverse in it.
-            y = g.variable(f"border {ord(char)} {len(x)}", (size, n))
+            y = g.variable(f"border {len(algebra.letters)}", (size, n))
             free = algebra.value(y)
+            self.attempt.probe.set_near(next(iter(free)), -gain)
             cross = algebra.multiply(algebra.flipped(free), u)
             square = algebra.multiply(algebra.flipped(free), matrix, free)
             bordered = algebra.reduce(total([x, cross, algebra.flipped(cross), square]))

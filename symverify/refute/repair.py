@@ -7,13 +7,14 @@ from contextlib import suppress
 from ..errors import OutOfTime, check_time, time_limit
 from ..terms import graph as g
 from ..terms.evaluate import PRECISIONS, Evaluator, Point
-from ..terms.facts import Fact, Problem, loose
+from ..terms.facts import Fact, Problem
 from ..terms.graph import Term
 from ..terms.reals import REALS, precision
 from ..terms.residues import RESIDUES
 from ..terms.structure import Structure
 from .domain import Finding, Sizes, is_met
 from .edits import DERIVATIVES, Editor
+from .omissions import other_hypotheses, usual_hypotheses
 from .search import Search
 from .variants import FAILURES, Edit, Variants
 
@@ -44,9 +45,7 @@ class _Judge:
     def accepts(self, problem: Problem) -> bool:
         if self.failures >= MOST_FAILED_PROOFS or self.work > MOST_WORK:
             return False
-        search = Search(problem, shrink=False)
-        search.quick()
-        search.hunt(1500)
+        search = _searched(problem)
         self.work += search.domain.work + len(search.domain.terms)
         if search.counterexample or not search.instance:
             return False
@@ -147,16 +146,16 @@ class _Repair:
 
     def _is_contrived(self, new: Term, old: Term, other: Term) -> bool:
         """Whether the edit cancels a part, brings in the other side or moves a derivative."""
-        at = self.evaluators[0]
         for term in g.walk(new, skip=set(g.walk(old))):
             if term is other and _length(other) > 2:
                 return True
             if term.op in DERIVATIVES and term.args[2].data != term.args[1].data[0]:
                 return True
-            if term.op in ("add", "mul") and term is not new:
+            if term.op in ("add", "mul") and term is not new and g.as_size(term) is None:
                 for trivial in [g.zero(term.shape)] + [g.unit(term)] * term.is_square:
+                    same = Fact("equal", (term, trivial))
                     with suppress(*FAILURES):
-                        if at.holds(Fact("equal", (term, trivial))) is not False:
+                        if all(at.holds(same) is not False for at in self.evaluators):
                             return True
         return False
 
@@ -227,50 +226,31 @@ def missing(problem: Problem, is_proved: Prover) -> list[Fact]:
     """Hypotheses, any one of which makes the claim true. None is a stronger form of another."""
     found: list[Fact] = []
     with suppress(OutOfTime):
-        search, judge = Search(problem, shrink=False), _Judge(is_proved)
-        search.quick()
-        search.thorough()
+        search, judge = _searched(problem), _Judge(is_proved)
         at = search.counterexample and Evaluator(search.counterexample)
-        for item in dict.fromkeys(_hypotheses(search)):
-            check_time()
-            known = (*problem.hypotheses, item)
-            if (at and is_met(item, at)) or any(map(Structure(known).holds, found)):
-                continue
-            if judge.accepts(Problem(problem.goal, known)):
-                found.append(item)
+        for candidates in (usual_hypotheses, other_hypotheses):
+            for item in dict.fromkeys(candidates(search.domain)) if not found else ():
+                check_time()
+                known = (*problem.hypotheses, item)
+                if (at and is_met(item, at)) or any(map(Structure(known).holds, found)):
+                    continue
+                if judge.accepts(Problem(problem.goal, known)) and not _is_drastic(known):
+                    found.append(item)
                 if len(found) == MOST_SUGGESTIONS:
                     break
     return found
 
 
-def _hypotheses(search: Search) -> Iterator[Fact]:
-    """The weaker and the more usual first."""
-    terms = g.walk(*search.domain.problem.goal.args)
-    letters = [term for term in terms if term.op == "variable"][:30]
-    squares = [x for x in letters if x.shape and x.is_square]
-    oblongs = [x for x in letters if not x.is_square]
-    scalars = [x for x in letters if not x.shape]
-    unbound = loose(*terms)
-    parts = [term for term in terms if term not in unbound][-200:]
-    for kind, subjects in [
-        ("symmetric", squares), ("invertible", squares + scalars),
-        ("full_column_rank", oblongs), ("full_row_rank", oblongs),
-        ("psd", squares + scalars), ("spd", squares + scalars),
-    ]:  # fmt: skip
-        yield from (Fact(kind, (x,)) for x in subjects)
-    yield from (Fact("equal", (x * y, y * x)) for x, y in itertools.combinations(squares[:8], 2)
-                if x.shape == y.shape)  # fmt: skip
-    yield from (Fact("orthogonal", (x,)) for x in squares)
-    for gram in (product for x in oblongs for product in (x.T * x, x * x.T)):
-        yield Fact("equal", (gram, g.unit(gram)))
-    for term in parts:
-        if term.op == "pinv" and term.args[0].args:
-            kinds = ["invertible"] if term.is_square else ["full_column_rank", "full_row_rank"]
-            yield from (Fact(kind, term.args) for kind in kinds)
-        elif term.op == "det":
-            yield Fact("spd", (term,))
-    yield from (Fact("diagonal", (x,)) for x in squares)
-    yield from (Fact("equal", (x * x, x)) for x in squares)
-    sizes = [g.dimension(g.size(name)) for name in search.domain.names]
-    yield from (Fact("leq", pair) for pair in itertools.permutations(sizes, 2))
-    yield from (Fact("equal", pair) for pair in itertools.combinations(sizes, 2))
+def _is_drastic(known: tuple[Fact, ...]) -> bool:
+    """Whether the last hypothesis leaves a matrix no value but I, as orthogonal and spd do."""
+    squares = [x for x in g.variables(*known[-1].args) if x.shape and x.is_square]
+    claims = (Problem(Fact("equal", (x, g.unit(x))), known) for x in squares)
+    return not all(_searched(claim).counterexample for claim in claims)
+
+
+def _searched(problem: Problem) -> Search:
+    """After a short search."""
+    search = Search(problem, shrink=False)
+    search.quick()
+    search.hunt(1500)
+    return search

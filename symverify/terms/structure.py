@@ -36,6 +36,7 @@ class Structure:
         # A form has no names, its transposes at the leaves, and its commuting parts sorted.
         self._forms: dict[Term, tuple[Term, Term]] = {}  # of a term and of its transpose
         self._known: dict[Term, int] = {}
+        self._products: dict[tuple[Term, ...], int] = {}  # the known products, by their factors
         self._learnt = 0
         self._flags: dict[Term, int] = {}
         facts = list(facts)
@@ -85,7 +86,7 @@ class Structure:
             if self._forms and self.form(term) is self.form(term.T):
                 return
             self._symmetric.add(term)
-            self._forms, self._known, self._learnt = {}, {}, 0
+            self._forms, self._known, self._products, self._learnt = {}, {}, {}, 0
 
     def _record(self, form: Term, flags: int) -> None:
         pending = [(form, flags)]
@@ -94,6 +95,8 @@ class Structure:
             flags |= INVERTIBLE * bool(form.is_square and flags & INVERTIBLE)
             if flags & ~self._known.get(form, 0):
                 self._known[form] = self._known.get(form, 0) | flags
+                if form.op == "mul":
+                    self._products[form.args] = self._known[form]
                 pending.append((self.form(form.T), _mirrored(flags)))
                 pending += self._implied(form, flags)
 
@@ -118,6 +121,9 @@ class Structure:
         if form.op == "power" and form.args[1].op in ("number", "dimension"):
             count = g.as_size(form.args[1])
             return [(form.args[0], INVERTIBLE)] if count is None or count.least > 0 else []
+        if form.op == "block" and form.data in (1, len(form.args)):
+            kept = SURJECTIVE if form.data == 1 else INJECTIVE  # some of its rows, or columns
+            return [(part, flags & kept) for part in form.args]
         if form.op == "kron":
             return [(part, flags & INVERTIBLE) for part in form.args]
         return [(form.args[0], INVERTIBLE)] if form.op in ("det", "scalar", "sqrtm") else []
@@ -214,12 +220,12 @@ class Structure:
             return self._flags[matrices[0]] if matrices else SPD | DIAGONAL
         common = reduce(and_, map(self._flags.__getitem__, matrices))
         flags = common if common & DIAGONAL else common & INVERTIBLE
-        return flags | self._known.get(g.mul(*matrices), 0)
+        return flags | self._products.get(tuple(matrices), 0)
 
     def _product(self, matrices: list[Term]) -> int:
         flags = self._chain(matrices)
-        for i in range(1, len(matrices)):
-            if flags & INVERTIBLE != INVERTIBLE and len(matrices) < 9:
+        for i in range(1, len(matrices)) if self._products and len(matrices) < 9 else ():
+            if flags & INVERTIBLE != INVERTIBLE:
                 flags |= self._chain(matrices[:i]) & self._chain(matrices[i:]) & INVERTIBLE
         # WᵀPW is symmetric or semidefinite if P is, and definite if P is and W is injective.
         for depth in range(1, len(matrices) // 2 + 1):
@@ -235,10 +241,10 @@ class Structure:
         """tr(PQ) = tr(√P Q √P) has the sign of two semidefinite matrices P and Q."""
         scalars, matrices = g.factors(form)
         flags = 0
-        for turn in range(len(matrices)):
+        for turn in range(len(matrices) if len(matrices) < 17 else 1):
             word = matrices[turn:] + matrices[:turn]
             for cut in range(len(word)):
-                if word[cut].rows is word[0].rows:
+                if word[cut].rows is word[0].rows and self._product(word[:cut]) & SEMIDEFINITE:
                     both = self._product(word[:cut]) & self._product(word[cut:])
                     flags |= both & SPD if both & SEMIDEFINITE else 0
         flags = reduce(and_, map(self._flags.__getitem__, scalars), flags)
