@@ -14,6 +14,8 @@ from sympy import Trace as tr
 
 import symverify as sv
 from symverify import inv, scalar
+from symverify.codegen.formula import Formula
+from symverify.codegen.function import NumpyFunction
 from symverify.errors import ShapeError
 
 m, n, k = sp.symbols("m n k", integer=True, positive=True)
@@ -41,7 +43,7 @@ OPERATIONS = [
     sp.BlockMatrix([[S, G.T], [G, sp.ZeroMatrix(m, m)]]),
     A[:1, :] * x * A[0, 0],
     tr(inv(S) * A * D) + tr(G.T * G - t * I) - scalar(x.T * A * x) / n,
-    det(A) * det(inv(S)) + det(t * D * S) + det(kron(A, S)) + det(A.T) ** 3,
+    det(A) * det(inv(S)) + det(t * D * S) + sp.log(det(kron(A, S)) ** 2) + det(A.T) ** 3,
     sp.log(det(inv(S) + G.T * G)) + sp.log(sp.Abs(det(A))),
     sp.erf(t) + sp.loggamma(t) + sp.atan(t) ** t + sp.sqrt(t) / sp.cosh(tr(A)) - sp.pi,
     sv.grad(sp.log(det(S + A * A.T)), A),
@@ -65,7 +67,7 @@ def draw(rows, cols, batch=()):
 
 @pytest.fixture(scope="module")
 def everything():
-    return sv.lambdify(ARGS, OPERATIONS, ASSUME)
+    return NumpyFunction(Formula(ARGS, OPERATIONS, ASSUME), as_written=True)
 
 
 def assert_close(values, references):
@@ -83,7 +85,9 @@ def test_operations_agree_with_mpmath(everything, shape):
     assert_close([sv.lambdify(ARGS, e, ASSUME)(*inputs) for e in OPERATIONS], exact)
 
 
-@pytest.mark.parametrize(("shape", "count"), [((2, 3), 14), ((3, 2), 2), ((3, 13), 12)])
+@pytest.mark.parametrize(
+    ("shape", "count"), [((2, 3), 14), ((3, 2), 2), ((3, 8), 12), ((2, 25), 12)]
+)
 @pytest.mark.parametrize("varying", ["GASDxyt", "xy", "St", "AD"])
 def test_a_batch_agrees_with_a_loop(everything, shape, count, varying):
     stacks = draw(*shape, (count,))

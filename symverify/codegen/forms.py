@@ -20,7 +20,7 @@ from .woodbury import Exchange, Split, inverted_sums, is_a_sum, splits
 
 Form = tuple[Term, ...]
 
-PROOF_SECONDS = 5
+_PROOF_SECONDS = 20  # most proofs take milliseconds; a busy machine must not change the form
 _SCALAR_KINDS = ("spd", "psd", "invertible")
 _SQUARE_KINDS = (*_SCALAR_KINDS, "diagonal", "symmetric")
 _IMPLIED = {
@@ -131,7 +131,7 @@ class _Region:
         """Whether the form is defined wherever the written one is, and equal to it there."""
         if form == self.written:
             return True
-        with suppress(OutOfTime), time_limit(PROOF_SECONDS):
+        with suppress(OutOfTime), time_limit(_PROOF_SECONDS):
             is_defined = all(map(self._is_ensured, conditions(*form)))
             return is_defined and all(map(self._are_equal, self.written, form))
         return False

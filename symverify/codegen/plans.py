@@ -86,7 +86,8 @@ class Plan:
             if math.prod(axes) == 1:
                 values[i] = values[i].reshape(core)[()]
             else:
-                whole = np.broadcast_to(values[i].reshape(*axes, *core), (*batch, *core))
+                whole = values[i].reshape(*axes, *core)
+                whole = whole if axes == batch else np.broadcast_to(whole, (*batch, *core))
                 values[i] = whole.reshape(self.members, *core)
         return [
             x.reshape(shape)

@@ -145,6 +145,8 @@ class Scalars:
                 return self._trace(term.args[0])
             case "function":
                 return make("function", self.value(term.args[0]), data=term.data)
+            case "power" if term.args[1] is -_ONE:
+                return make("reciprocal", self.value(term.args[0]))
             case "power":
                 return make("power", *map(self.value, term.args))
             case "add":

@@ -14,7 +14,8 @@ from numpy.linalg import LinAlgError
 from . import single
 from .single import Array
 
-SMALL = 12  # the longest side at which a sweep beats LAPACK
+# The longest sides at which a sweep beats BLAS in a product, and LAPACK in a factorisation.
+_TINY, _SMALL = 6, 24
 _MANY = 12
 
 
@@ -22,7 +23,8 @@ def in_chunks(function: Callable[..., tuple[Array, ...]], chunk: int, *batches: 
     """Members come and go on the first axis. Chunks keep the temporaries in the cache."""
     results: list[Array] = []
     for start in range(0, len(batches[0]), chunk):
-        pieces = [np.moveaxis(batch[start : start + chunk], 0, -1) for batch in batches]
+        pieces = [batch[start : start + chunk] for batch in batches]
+        pieces = [_last(x) if x.ndim > 1 else x for x in pieces]
         pieces = [np.ascontiguousarray(x) if _is_swept(x) else x for x in pieces]
         with np.errstate():  # restores the size; a long buffer makes NumPy copy short rows
             np.setbufsize(256)
@@ -30,14 +32,27 @@ def in_chunks(function: Callable[..., tuple[Array, ...]], chunk: int, *batches: 
         del pieces
         results = results or [np.empty((len(batches[0]), *x.shape[:-1])) for x in values]
         for result, value in zip(results, values):
-            result[start : start + chunk] = np.moveaxis(value, -1, 0)
+            result[start : start + chunk] = _first(value) if value.ndim > 1 else value
         del values, value
     return results
 
 
-def _is_swept(*arrays: Array) -> bool:
-    is_small = all(side <= SMALL for a in arrays for side in a.shape[:-1])
+def _is_swept(*arrays: Array, longest: int = _TINY) -> bool:
+    is_small = all(side <= longest for a in arrays for side in a.shape[:-1])
     return is_small and max(a.shape[-1] for a in arrays) >= _MANY
+
+
+def _is_interleaved(a: Array) -> bool:
+    """Whether the same entry of neighbouring members is adjacent in memory."""
+    return a.strides[2] == a.itemsize and a.shape[2] > 1
+
+
+def _interleaved(a: Array) -> Array:
+    return a if _is_interleaved(a) else np.ascontiguousarray(a)
+
+
+def _for_blas(a: Array) -> Array:
+    return np.ascontiguousarray(_first(a)) if _is_interleaved(a) else _first(a)
 
 
 def _first(a: Array) -> Array:
@@ -80,11 +95,13 @@ def matmul(left: Array, right: Array) -> Array:
     if _is_swept(left, right):
         result = np.empty((len(left), right.shape[1], left.shape[2]))
         return np.einsum("ikb,kjb->ijb", left, right, out=result)
-    return _last(_first(left) @ _first(right))
+    if right.shape[1] == 1 and _is_interleaved(left):
+        return np.einsum("ikb,kb->ib", left, _interleaved(right)[:, 0])[:, None]
+    return _last(_for_blas(left) @ _for_blas(right))
 
 
 def symmetric_part(a: Array) -> Array:
-    return single.symmetric_part(a) if _is_swept(a) else _last(_first(a) + _first(a).mT) / 2
+    return single.symmetric_part(a) if _is_interleaved(a) else _last(_first(a) + _first(a).mT) / 2
 
 
 def symmetric_product(left: Array, right: Array) -> Array:
@@ -98,7 +115,10 @@ def symmetric_product(left: Array, right: Array) -> Array:
 
 
 def gram(a: Array) -> Array:
-    return symmetric_product(transpose(a), a) if _is_swept(a) else matmul(transpose(a), a)
+    if _is_swept(a):
+        return symmetric_product(transpose(a), a)
+    members = _for_blas(a)
+    return _last(members.mT @ members)
 
 
 def watch(factor: Array) -> None:
@@ -108,8 +128,10 @@ def watch(factor: Array) -> None:
 
 
 def cholesky(a: Array, overwrite: bool = False) -> Array:
-    if not _is_swept(a):
-        return _one_by_one(lambda member: single.cholesky(member).T, a).swapaxes(0, 1)
+    if not _is_swept(a, longest=_SMALL):
+        return transpose(_one_by_one(lambda member: single.cholesky(member).T, a))
+    if not _is_interleaved(a):
+        a, overwrite = a.copy(), True
     upper = a if overwrite else np.empty(a.shape)
     for i in range(len(a)):
         row = _less(a[i, i:], upper[:i, i], upper[:i, i:])
@@ -133,10 +155,11 @@ def solve_triangular(
 ) -> Array:
     if lower.shape[2] == 1:
         return _as_columns(lambda y: single.solve_triangular(lower[..., 0], y, transposed), x)
-    if not _is_swept(lower) and not _is_swept(lower[:1, :1], x[: len(x) // 4]):
+    if not _is_swept(lower, longest=_SMALL) or len(x) * x[..., 0].size > _SMALL**3:
         return _one_by_one(lambda l, y: single.solve_triangular(l, y, transposed), lower, x)
-    is_whole = overwrite and x.shape[2] > 1
-    result = x if is_whole else np.empty((*x.shape[:2], lower.shape[2]))
+    if x.shape[2] > 1 and not _is_interleaved(x):
+        x, overwrite = x.copy(), True
+    result = x if overwrite and x.shape[2] > 1 else np.empty((*x.shape[:2], lower.shape[2]))
     rows = result
     if transposed:  # reversing both axes makes an upper triangle a lower one
         x, rows, lower = x[::-1], result[::-1], transpose(lower)[::-1, ::-1]
@@ -160,7 +183,7 @@ def triangular_inverse(lower: Array, overwrite: bool = False) -> Array:
 
 
 def cholesky_inverse(lower: Array, overwrite: bool = False) -> Array:
-    if _is_swept(lower):
+    if _is_swept(lower, longest=_SMALL):
         return gram(triangular_inverse(lower))
     return _one_by_one(single.cholesky_inverse, lower)
 
