@@ -8,7 +8,7 @@ from functools import cached_property
 from ..terms import graph as g
 from ..terms.facts import Problem, loose
 from ..terms.graph import Term
-from ..terms.sizes import Size
+from ..terms.sizes import Size, size
 
 # The less likely a slip, the more its edit costs. Two edits cost more than any one.
 COSTS = {
@@ -75,7 +75,7 @@ class Editor:
         self.letters = [term for term in terms if term.op == "variable"]
         names = {name for x in self.letters for side in x.shape or () for name in side.names}
         names.update(name for term in terms if term.op == "dimension" for name in term.data.names)
-        self.sizes = [g.dimension(g.size(name)) for name in sorted(names)]
+        self.sizes = [g.dimension(size(name)) for name in sorted(names)]
         self.scalars = [x for x in terms if x.op in ("variable", "pi") and not x.shape] + self.sizes
         self.ops = {term.data if term.op == "function" else term.op for term in terms}
         if any(term.op == "power" and not g.as_size(term.args[1]) for term in terms):

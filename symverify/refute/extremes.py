@@ -87,11 +87,11 @@ def _margin(domain: Domain, point: Point) -> float:
             if at.holds(goal) is False:
                 return -math.inf
             gap = at.value(goal.subject)
-            lowest = 1 / _magnitude(at.numbers.inv(gap)) if is_matrix(gap) else ball(gap)
+            lowest = 1 / magnitude(at.numbers.inv(gap)) if is_matrix(gap) else ball(gap)
             sides = at.values(goal.args if goal.subject.shape or goal.args[1:] else point.values)
-            return float(lowest / sum(map(_magnitude, sides)))
+            return float(lowest / sum(map(magnitude, sides)))
     return math.inf
 
 
-def _magnitude(value: Value) -> Value:
+def magnitude(value: Value) -> Value:
     return sum(map(abs, entries(ball(value))))

@@ -119,6 +119,7 @@ class _Repair:
                     growth = _length(new) - _length(variants.side)
                     ranked.append((edit.cost + penalty + 0.01 * max(growth, -growth / 4), new))
         mended = self.mended[side]
+        given = [self._sides(item) for item in self.problem.hypotheses if item.kind == "equal"]
         for cost, new in sorted(ranked, key=lambda pair: pair[0]):
             letters = set(g.variables(new))
             rivals = [before for before, used in mended if used == letters]
@@ -128,9 +129,19 @@ class _Repair:
             if (form := (side, self.form(new))) not in self.forms:
                 self.forms.add(form)
                 goal = Fact("equal", (other, new) if side == RIGHT else (new, other))
-                if self.judge.accepts(Problem(goal, self.problem.hypotheses)):
+                if self._sides(goal) not in given and self.judge.accepts(
+                    Problem(goal, self.problem.hypotheses)
+                ):
                     self.found[goal] = cost + LEFT_PENALTY * (side == LEFT)
                     mended.append((cost, letters))
+
+    def _sides(self, equality: Fact) -> set[Term]:
+        # A² and A·A have different forms.
+        def spelt_out(term: Term) -> Term:
+            is_square = term.op == "power" and term.args[1] is g.number(2)
+            return term.args[0] * term.args[0] if is_square else term
+
+        return {self.form(spelt_out(side)) for side in equality.args}
 
     def _renamed(self, root: Term) -> Term:
         """An edited definition loses its name. In a long recursion it gets a primed one."""
@@ -148,6 +159,8 @@ class _Repair:
         """Whether the edit cancels a part, brings in the other side or moves a derivative."""
         for term in g.walk(new, skip=set(g.walk(old))):
             if term is other and _length(other) > 2:
+                return True
+            if term.op in ("inv", "pinv") and term.args[0].op in ("inv", "pinv"):
                 return True
             if term.op in DERIVATIVES and term.args[2].data != term.args[1].data[0]:
                 return True

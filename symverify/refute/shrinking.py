@@ -6,14 +6,15 @@ from itertools import cycle, islice
 from flint import fmpq
 
 from ..terms import graph as g
-from ..terms.arithmetic import Value
+from ..terms.arithmetic import Diverges, Undecided, Value
 from ..terms.evaluate import Point
 from ..terms.facts import Fact
 from ..terms.graph import Term
 from ..terms.reals import entries
 from . import equations as eq
-from .domain import Sizes, is_met
+from .domain import LARGE, Sizes, is_met
 from .draws import pattern, table
+from .extremes import magnitude
 from .sampling import Sampler
 
 WORK = 30_000  # for sizes, and again for entries
@@ -49,9 +50,24 @@ class Shrinker:
             for point in proposals():
                 if self.domain.work > end:
                     break
-                if point and self.complexity(point) < least and self.domain.judge(point).refutes:
+                if point and self.complexity(point) < least and self._is_as_telling(point):
                     self.best, least = point, self.complexity(point)
                     yield point
+
+    def _is_as_telling(self, point: Point) -> bool:
+        is_counterexample = self.domain.judge(point).refutes
+        return is_counterexample and (not self._is_faint(point) or self._is_faint(self.best))
+
+    def _is_faint(self, point: Point) -> bool:
+        """Whether the sides agree so nearly that a reader could take the gap for rounding."""
+        goal = self.domain.problem.goal
+        if goal.kind != "equal" or len(self.domain.terms) > LARGE:
+            return False
+        try:
+            side, gap = self.domain.evaluator(point).values([goal.args[0], goal.subject])
+        except (Diverges, Undecided):
+            return False
+        return magnitude(gap) * 10**7 < 1 + magnitude(side)
 
     def _smaller_sizes(self) -> Iterator[Point | None]:
         yield from self._cut_down()
