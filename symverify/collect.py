@@ -79,6 +79,9 @@ class Outcome:
             verdict += f", expected {self.expect}"
         elif self.expect and self.verdict not in (Verdict.PROVED, "cited"):
             verdict += ", as expected"
+        elif self.verdict == Verdict.PROVED and not self.expect and "assuming" in account.parts:
+            assumed = ", ".join(row.text() for row in account.parts.pop("assuming"))
+            verdict, account.title = f"{verdict}, assuming {assumed}", ""
         title = f": {plain(account.title, 200)}" * bool(account.title)
         place = plain(f"{shown(self.file)}:{self.line}", 1000)
         return [f"{place}: {paint(verdict)}{title}", *account.details()]

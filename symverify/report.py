@@ -77,17 +77,12 @@ def _page(source: Source, outcomes: list[Outcome]) -> list[nodes.Node]:
             body.append(box := rendering.box(account, outcome.passed))
             box["ids"].append(f"result-{number}")
         else:
-            cells = (
-                [s for row in account.parts.get(key, ()) for s in row.spans]
-                for key in ("source", "reason")
-            )
-            rest.append(
-                [
-                    [nodes.Text(place)],
-                    [rendering.badge(outcome.status)],
-                    *map(rendering.inline, cells),
-                ]
-            )
+            where = str(outcome.line) if outcome.file.samefile(source.path) else place
+            row: list[list[nodes.Node]] = [[nodes.Text(where)], [rendering.badge(outcome.status)]]
+            for label in ("source", "reason"):
+                spans = [span for each in account.parts.get(label, ()) for span in each.spans]
+                row.append(rendering.inline(spans))
+            rest.append(row)
     if rest[1:]:
         title = nodes.title(text="Definitions, and what was skipped")
         body.append(nodes.section("", title, rendering.table(rest), ids=["not-checked"]))

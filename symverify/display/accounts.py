@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 from ..derivations import Derivation
 from ..kernel.proof import Proof
-from ..language.statements import Statement
 from ..prove.explain import explain
 from ..result import Result, Verdict
 from ..terms.facts import RELATIONS
-from ..terms.from_sympy import read
+from ..terms.names import plain
 from ..terms.printing import relation
 from . import formulas
 from .formulas import Known, of_latex, of_sympy, of_term
@@ -44,22 +43,12 @@ def of_result(
     if result.verdict is Verdict.REFUTED:
         _add_counterexample(account, result)
         repairs = result.suggestions[:_MOST_SUGGESTIONS]
-        account.add("did you mean", (_repair(item, result) for item in repairs))
+        account.add("did you mean", (Row([of_sympy(item, result.assume)]) for item in repairs))
         missing = (of_sympy(item, result.assume) for item in result.missing)
         account.add("true if", listed(missing, ", or "))
     if detail >= Detail.PROOF and result.proof and result.verdict is Verdict.PROVED:
         account.add("proof", _proof_rows(result.proof))
     return account
-
-
-def _repair(suggestion: Statement, result: Result) -> Row:
-    """The slip may lie inside a `let`, whose mended body must then be shown."""
-    assert result.problem
-    known: Known = {}
-    formulas.introduce(result.problem.terms, known)
-    goal = read(suggestion, result.assume)[0].goal
-    changed = formulas.definitions(formulas.introduce(list(goal.args), known))
-    return Row([of_term(goal), *(span for item in changed for span in (" with ", item))])
 
 
 def _add_statement(account: Account, result: Result, known: Known | None) -> None:
@@ -163,11 +152,14 @@ def title_of(claim: "Claim") -> str:
 def of_finding(finding: "Finding", detail: Detail = Detail.STATEMENT) -> Account:
     """In the author's own notation, as far as the reader kept it."""
     account = Account(finding.verdict)
+    if detail < Detail.STATEMENT:
+        account.title = plain(finding.reading, 60)  # a line may hold several relations
     if detail >= Detail.STATEMENT:
         account.add("source", [Row([Math(finding.source.strip())])] * bool(finding.source))
         account.add("read as", [Row([of_latex(finding.reading)])] * bool(finding.reading))
-    account.add("assuming", listed(finding.assumptions))
-    account.add("reason", [Row([finding.reason])] * bool(finding.reason))
+    account.add("assuming", (Row(formulas.of_phrase(item)) for item in finding.assumptions))
+    if finding.reason and (detail >= Detail.STATEMENT or finding.verdict != Verdict.PROVED):
+        account.add("reason", [Row(formulas.of_phrase(finding.reason))])
     result = finding.result
     if result and finding.verdict == Verdict.REFUTED:
         _add_counterexample(account, result)

@@ -16,7 +16,7 @@ from ..terms.from_sympy import Reader
 from ..terms.graph import Term
 from ..terms.names import latex_name
 from ..terms.printing import latex, text
-from .layout import Math
+from .layout import Math, Span
 from .safety import is_harmless
 
 _MOST_DEFINITIONS = 8
@@ -31,6 +31,12 @@ def of_latex(source: str) -> Math:
     """LaTeX from outside is typeset only if it can do nothing but draw a formula."""
     source = re.sub(r"\s+", " ", source).strip()
     return Math(source, source if is_harmless(source) else "")
+
+
+def of_phrase(phrase: str) -> list[Span]:
+    """Words among which an author's LaTeX stands without dollars."""
+    parts = re.split(r"((?:(?:^|\s)\(?[a-zA-Z]{2,}[,:]?(?!\S))+\s?)", phrase)
+    return [of_latex(part) if re.search(r"[\\_^=]", part) else part for part in parts if part]
 
 
 def of_sympy(item: Any, assume: Iterable[Statement] = ()) -> Math:

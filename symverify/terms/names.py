@@ -100,6 +100,7 @@ def _is_inert(name: str) -> bool:
     """Whether LaTeX is one name: known commands, balanced braces and no doubled script."""
     tokens = re.findall(r"\\[a-zA-Z]+|\S", name)
     scripts: list[set[str]] = [set()]  # those of the current symbol, at each depth of braces
+    brackets = 0  # a name may have arguments, as a density has
     for before, token in zip(["", *tokens], [*tokens, "}"]):
         is_argument = before in ("_", "^") or before[1:] in STYLES
         if not scripts or (is_argument and token in ("_", "^", "}", "'")):
@@ -114,8 +115,10 @@ def _is_inert(name: str) -> bool:
         elif token == "}":
             scripts.pop()
         elif token[1:] not in SIGNS | STYLES:
-            is_sign = token in "+-*|,():/" and len(scripts) + is_argument > 1
+            brackets += (token == "(") - (token == ")")
+            is_inside = len(scripts) + is_argument + brackets > 1 or token == ")"
+            is_sign = token in "+-*|,;():/" and is_inside and brackets >= 0
             if not (token.isalnum() or is_sign):
                 return False
     is_text_plain = not re.search(r"\\text(rm)?\s*(?!rm|\s*\{[\w \-,]*\})", name)
-    return not scripts and is_text_plain and name.isprintable()
+    return not scripts and not brackets and is_text_plain and name.isprintable()

@@ -247,7 +247,7 @@ class _Latex(_Printer):
         result = latex_name(name)
         if self._owners.setdefault(result, name) != name:
             result = verbatim(name)
-        return result, _Level.POWER if "^" in result or "'" in result else _Level.ATOM
+        return result, _Level.ATOM if set(result).isdisjoint("^'") else _Level.POWER
 
     def _side_by_side(self, factors: list[Term]) -> str:
         if len(factors) == 1:
