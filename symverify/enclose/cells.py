@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from flint import arb
+from flint import arb, ctx
 
 from ..errors import check_time
 from ..terms.reals import precision
+from . import formula as fm
 from .evaluate import BALLS, BOXES, INTERVALS, Program, centred, with_log_sums
-from .failures import Negative, Unbounded, Undefined
+from .failures import Negative, Unbounded, Undefined, Unreachable
+from .formula import Formula
 from .interval import INFINITY, Interval
 from .pieces import Box, Piece, infinite_axes, tail_over, with_side
 
+BASE_BITS = 96
 _FIRST_TAIL = arb(2**10)
 _MOST_EXTRA_BITS = 8192
 _PLAIN_CELLS = 400  # a piece that needs more suffers from overestimates, and gets centred forms
@@ -32,17 +36,33 @@ class Programs:
         self.piece, self.densities = piece, densities
         self.every = tuple(range(len(piece.integrands)))
         self.cells = 0
+        self.has_ode = fm.has_call(piece.integrands)
         self._programs: dict[Any, Program] = {}
+        self._resolved: dict[tuple[Formula, bool], Programs] = {}
+
+    @cached_property
+    def kinks(self) -> dict[Formula, Program]:
+        """Each smooth test that is still undecided, compiled with its slope. In one variable."""
+        tests = [g for g in fm.kinks(self.piece.integrands) if fm.is_smooth(g)]
+        return {g: Program([g, fm.derivative(g, 0)], 1) for g in tests}
+
+    def resolved(self, test: Formula, is_positive: bool) -> "Programs":
+        if (test, is_positive) not in self._resolved:
+            integrands = fm.resolve(self.piece.integrands, {test: is_positive})
+            piece = replace(self.piece, integrands=integrands)
+            self._resolved[test, is_positive] = Programs(piece, self.densities)
+        return self._resolved[test, is_positive]
 
     def on(self, arithmetic: Any, active: tuple[int, ...]) -> Callable[..., Any]:
         """Boxes and intervals are followed by a real centre for each, which points are not."""
-        is_centred = self.cells > _PLAIN_CELLS and arithmetic is not BALLS
-        key = id(arithmetic), active, is_centred
+        arity = len(self.piece.box)
+        order = 0 if self.cells < _PLAIN_CELLS * arity**2 or arithmetic is BALLS else 1
+        order *= 3 if self.cells > 4 * _PLAIN_CELLS and arity == 1 else 1
+        key = id(arithmetic), active, order
         if key not in self._programs:
-            arity = len(self.piece.box)
             roots = [self.piece.integrands[i] for i in active]
             roots = with_log_sums(roots) if arithmetic is BOXES else roots
-            roots = centred(roots, arity) if is_centred else roots
+            roots = centred(roots, arity, order) if order else roots
             self._programs[key] = Program(roots, arity if arithmetic is BALLS else 2 * arity)
         return self._programs[key].on(arithmetic)
 
@@ -63,7 +83,7 @@ class Cell:
     @property
     def bits(self) -> int:
         """A precision that resolves the cell, and gives its bounds a few digits."""
-        return 128 + 64 * (self.depth // 48) + self.extra_bits
+        return BASE_BITS + 32 * (self.depth // 32) + self.extra_bits
 
     def _bound(self) -> None:
         with precision(self.bits):
@@ -115,22 +135,28 @@ class Cell:
                     or (size.is_finite() and y.rad() * self.volume < size * 2**-30)
                     for y, size in zip(values, self.sizes)
                 )
-            if is_clear or self.extra_bits >= _MOST_EXTRA_BITS:
+            if is_clear or self.programs.has_ode or self.extra_bits >= _MOST_EXTRA_BITS:
                 break
             self.extra_bits = 2 * self.extra_bits + 128
             self._bound()
         for index, y in enumerate(values):
             if y.is_nan():
-                raise Undefined(index, self.place())
+                raise (Unreachable if self.programs.has_ode else Undefined)(index, self.place())
             if y < 0 and index < self.programs.densities:
                 raise Negative(index, self.place())
         return values
+
+    def is_lost_in_rounding(self, index: int) -> bool:
+        """Whether the sample cannot be told from zero, even with thousands of digits."""
+        with precision(_MOST_EXTRA_BITS):
+            return self.programs.on(BALLS, (index,))(*self.point)[0].contains(0)
 
     def split(self, index: int, axis: int | None = None) -> tuple["Cell", "Cell"]:
         """Two halves, cut along `axis` or else so as to improve the bound on integrand `index`."""
         if axis is None and self._children:
             return next(iter(self._children.values()))
-        if not self.is_tail:
+        # Solving an ODE is costly, above all far out where a crude bound will do.
+        if not self.is_tail and (not self.programs.has_ode or self.depth % 4 == 0 < self.depth - 4):
             self.sample  # noqa: B018
         if not self.sizes[index].is_finite() and self._is_hopeless():
             raise Unbounded(index, self.place())
@@ -184,7 +210,9 @@ def _middle(lo: Any, hi: Any) -> Any:
         return (start * start).upper()
     if hi > 16 * start:
         return arb(2) ** round((log2(start) + log2(hi)) / 2)
-    return ((lo + hi) / 2).mid()
+    # The ends of a cell next to a kink have more bits than the cell works with.
+    with precision(ctx.prec + max(lo.bits(), hi.bits())):
+        return ((lo + hi) / 2).mid()
 
 
 def first_cells(piece: Piece, densities: int) -> list[Cell]:

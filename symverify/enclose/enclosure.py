@@ -109,6 +109,9 @@ class Enclosure:
     __truediv__, __rtruediv__ = _forward(operator.truediv), _backward(operator.truediv)
     __pow__, __rpow__ = _forward(operator.pow), _backward(operator.pow)
 
+    __le__, __ge__ = _forward(operator.le), _forward(operator.ge)
+    __lt__, __gt__ = _forward(operator.lt), _forward(operator.gt)
+
     def __neg__(self) -> Any:
         return -self._sympy_()
 

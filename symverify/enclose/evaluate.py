@@ -20,15 +20,21 @@ def _whole_power(x: Any, n: int) -> Any:
 
 
 def _root(x: Any, r: Any) -> Any:
-    if x.is_zero() and r > 0:
-        return x
-    return x.sqrt() if r == fm.HALF else x**r
+    if x.contains(0) and x.is_finite() and r > 0:
+        return x if x.is_zero() else (x.abs_upper() ** r).union(arb(0))
+    return x.root(int(r.q)) ** int(r.p) if r.q <= 8 else x**r
 
 
 def _real_select(test: Any, if_positive: Any, otherwise: Any) -> Any:
     if test > 0:
         return if_positive
     return otherwise if test <= 0 else if_positive.union(otherwise)
+
+
+def _real_meet(x: Any, y: Any) -> Any:
+    if not (x.is_finite() and y.is_finite()):
+        return x if x.is_finite() else y
+    return min(x, y, key=arb.rad)
 
 
 def _box_root(z: Any, r: Any) -> Any:
@@ -63,13 +69,15 @@ def _only(function: Any, is_analytic: Callable[[Any], bool] = acb.is_finite) -> 
     return lambda z: function(z) if z.is_finite() and is_analytic(z) else _NAN
 
 
+# Besides the usual functions: meet(a, b) is one value written in two ways, and span(a) is some
+# value between 0 and a.
 Arithmetic = dict[str, Any]
 
 BALLS: Arithmetic = {
     "constant": lambda c: c, "whole_power": _whole_power, "root": _root, "select": _real_select,
     "exp": arb.exp, "log": arb.log, "sin": arb.sin, "cos": arb.cos, "atan": arb.atan,
     "erfc": arb.erfc, "loggamma": arb.lgamma, "digamma": arb.digamma, "abs": abs,
-    "inverse": lambda x: 1 / x,
+    "inverse": lambda x: 1 / x, "meet": _real_meet, "span": lambda x: x.union(arb(0)),
 }  # fmt: skip
 
 # A finite result promises that the function is analytic on the whole box.
@@ -82,10 +90,11 @@ BOXES: Arithmetic = {
     "digamma": _only(acb.digamma, lambda z: z.real > 0),
     "abs": lambda z: _box_select(z, z, -z),
     "inverse": lambda z: 1 / z, "meet": _box_meet, "log_sum": _box_log_sum,
+    "span": lambda z: z.union(acb(0)),
 }  # fmt: skip
 
 INTERVALS: Arithmetic = {
-    **{name: method for name, method in vars(Interval).items() if name in (*BALLS, "meet")},
+    **{name: method for name, method in vars(Interval).items() if name in BALLS},
     "constant": Interval.of, "whole_power": pow, "root": pow, "abs": abs,
 }  # fmt: skip
 
@@ -153,7 +162,7 @@ class Program:
         if key not in self._functions:
             scope = arithmetic | self._data
             for c, name in self._constants.items():
-                scope[name] = arithmetic["constant"](value(c) if type(c) is Formula else arb(c))
+                scope[name] = arithmetic["constant"](value(c)) if type(c) is Formula else arb(c)
             exec(self._code, scope)
             self._functions[key] = scope["run"]
         return self._functions[key]
@@ -169,10 +178,11 @@ class Program:
     def _source(self, f: Formula) -> str:
         args = [self._name(arg) for arg in f.args]
         if f.op == "add":
-            parts = [f"+{self._name(f.data[0])}"] if f.data[0] else []
+            parts: list[str] = []
             for c, arg in zip(f.data[1:], args):
-                part = f"+{arg}" if c == 1 else f"-{arg}" if c == -1 else f"+{self._name(c)}*{arg}"
+                part = f"+{arg}" if c == 1 else f"-{arg}" if c == -1 else f"+{arg}*{self._name(c)}"
                 parts.insert(len(parts) if c == -1 else 0, part)
+            parts += [f"+{self._name(f.data[0])}"] if f.data[0] else []
             return "".join(parts).removeprefix("+")
         if f.op == "mul":
             return "*".join(args)
@@ -207,31 +217,34 @@ def with_log_sums(roots: Sequence[Formula]) -> list[Formula]:
     return fm.rewrite(roots, rule)
 
 
-def centred(roots: Sequence[Formula], arity: int) -> list[Formula]:
+def centred(roots: Sequence[Formula], arity: int, order: int) -> list[Formula]:
     """Add mean-value forms about a centre, which is passed as `arity` further variables.
 
     Plain interval arithmetic treats the two x in x² − 2000·x as unrelated. The mean-value form
-    f(c) + f′(X)·(X − c) does not, and the result is the intersection of the two.
+    f(c) + f′(X)·(X − c) does not, and the result is the intersection of the two. The slope is
+    centred in turn, up to `order` in all.
     """
     centre = {fm.variable(i): fm.variable(arity + i) for i in range(arity)}
 
     @cache
-    def mean_value(f: Formula) -> Formula:
+    def mean_value(f: Formula, left: int = order) -> Formula:
         parts = fm.substitute([f], centre)
         for x, c in centre.items():
             slope = fm.derivative(f, x.data)
             # For a polynomial the recursion ends in its exact Taylor form.
-            slope = mean_value(slope) if 1 < slope.degree < 12 else slope
+            if slope.degree > 1 and (slope.degree < 12 or left > 1) and fm.is_smooth(slope):
+                slope = fm.make("meet", [slope, mean_value(slope, left - 1)])
             parts.append(fm.make("mul", [slope, x - c]))
         return fm.make("add", parts, (fm.ZERO.data, *[fm.ONE.data] * len(parts)))
 
     def rule(f: Formula, args: list[Formula]) -> Formula:
         plain = fm.make(f.op, args, f.data)
-        if sum(bool(arg.uses) for arg in f.args) < 2:
-            return plain
-        if f.op == "add" and f.degree > 1 and fm.is_smooth(f):
+        count = sum(bool(arg.uses) for arg in f.args)
+        if f.op == "add" and count > 1 and f.degree > 1 and fm.is_smooth(f):
             return fm.make("meet", [plain, mean_value(f)])
-        if f.op == "mul" and any(g.op == "pow" and abs(g.data) > 4 for g in f.args):
+        if f.op in ("sin", "cos") and count and fm.is_smooth(f):  # Arb takes their slope to be 1
+            return fm.make("meet", [plain, mean_value(f)])
+        if f.op == "mul" and count > 1 and any(g.op == "pow" and abs(g.data) > 4 for g in f.args):
             # x⁴⁸⁰⁰·(1 − x)⁵²⁰⁰ is a sum of logarithms that nearly cancel.
             large = [g for g in f.args if g.op in ("pow", "exp") and fm.is_smooth(g)]
             signed = [g for g in large if g.op == "pow" and g.data.q == 1]

@@ -38,6 +38,10 @@ class Undefined(Flaw):
     complaint = "is undefined or not real"
 
 
+class Unreachable(Flaw):
+    complaint = "holds an ODE whose solution blows up, or is too stiff to follow,"
+
+
 class Vanishing(Flaw):
     complaint = "is zero everywhere in the range"
 

@@ -313,6 +313,27 @@ def substitute(roots: Sequence[Formula], values: dict[Formula, Formula]) -> list
     return rewrite(roots, lambda f, args: values.get(f) or rebuild(f, args))
 
 
+def has_call(roots: Iterable[Formula]) -> bool:
+    """Whether a variable is passed to outside code, which is how an ODE is solved."""
+    return any(f.op == "call" and f.uses for f in walk(roots))
+
+
+def kinks(roots: Iterable[Formula]) -> list[Formula]:
+    """The tests whose signs choose between branches."""
+    return list(dict.fromkeys(f.args[0] for f in walk(roots) if f.op in ("abs", "select")))
+
+
+def resolve(roots: Sequence[Formula], is_positive: dict[Formula, bool]) -> tuple[Formula, ...]:
+    """Keep the branches that apply where each test is positive, or else is not."""
+
+    def rule(f: Formula, args: list[Formula]) -> Formula:
+        if f.op in ("abs", "select") and f.args[0] in is_positive:
+            return (args[1:] or [args[0], -args[0]])[not is_positive[f.args[0]]]
+        return rebuild(f, args)
+
+    return tuple(rewrite(roots, rule)) if is_positive else tuple(roots)
+
+
 _SLOPES: dict[str, Callable[[Formula], Formula]] = {
     "exp": exp,
     "log": lambda g: power(g, -1),
@@ -325,9 +346,13 @@ _SLOPES: dict[str, Callable[[Formula], Formula]] = {
 
 
 def is_smooth(f: Formula) -> bool:
-    """Whether `derivative` applies."""
+    """Whether `derivative` applies, and a bounded derivative means that `f` has no jump."""
     known = ("variable", "add", "mul", "pow", *_SLOPES)
-    return all(g.op in known or not g.uses for g in walk([f]))
+    nodes = [g for g in walk([f]) if g.uses]
+    # atan(tan x) jumps, although its derivative is 1.
+    angles = walk(g for g in nodes if g.op == "atan")
+    has_jump = any(g.op == "pow" and g.uses and g.data < 0 for g in angles)
+    return all(g.op in known for g in nodes) and not has_jump
 
 
 def derivative(root: Formula, index: int) -> Formula:

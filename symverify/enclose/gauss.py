@@ -18,7 +18,7 @@ from .cells import Cell, log2
 from .evaluate import BALLS, BOXES
 
 _DEGREES = sorted({2, 3, *(k << i for k in (4, 5, 6) for i in range(13))})
-_RHOS = (2, 3, 5, 10, 32, 256, 2**14, 2**28)
+_NARROW, _WIDER = 2.5, [4.0, 8, 24, 256, 2**14, 2**24]  # the values of ρ that are tried
 _COLUMNS = (-1, -0.5, 0, 0.5, 1)  # where the ellipse is cut into boxes, in semi-major axes
 
 
@@ -27,17 +27,37 @@ class Rule(NamedTuple):
     errors: tuple[Any, ...] = ()
 
 
+class Nodes:
+    """The rules that one sum has used. Finding a node costs as much as several evaluations."""
+
+    def __init__(self, slack: float) -> None:
+        """A rule is reused in place of one that is up to `slack` times shorter."""
+        self._bits: dict[int, int] = {}
+        self._slack = slack
+
+    def at_least(self, n: int) -> list[tuple[Any, Any]]:
+        """Nodes and weights at the current precision or better. More nodes only lower the error."""
+        known = [
+            k for k, bits in self._bits.items() if n <= k <= self._slack * n and bits >= ctx.prec
+        ]
+        if known:
+            return _legendre(min(known), self._bits[min(known)])
+        self._bits[n] = ctx.prec
+        return _legendre(n, ctx.prec)
+
+
 @lru_cache(maxsize=128)
-def _nodes(n: int, bits: int) -> list[tuple[Any, Any]]:
+def _legendre(n: int, bits: int) -> list[tuple[Any, Any]]:
     half = []
-    for k in range((n + 1) // 2):
-        check_time()
-        half.append(arb.legendre_p_root(n, k, weight=True))
-    return half + [(-x, w) for x, w in half[: n // 2]]
+    with precision(bits):
+        for k in range((n + 1) // 2):
+            check_time()
+            half.append(arb.legendre_p_root(n, k, weight=True))
+        return half + [(-x, w) for x, w in half[: n // 2]]
 
 
 @cache
-def _cover(rho: int) -> list[tuple[Any, Any]]:
+def _cover(rho: float) -> list[tuple[Any, Any]]:
     """Boxes, with real centres, that cover the upper half of the ellipse.
 
     The lower half mirrors it, because the integrands are real on the real line.
@@ -52,7 +72,7 @@ def _cover(rho: int) -> list[tuple[Any, Any]]:
     return boxes
 
 
-def _maxima(cell: Cell, axis: int, active: tuple[int, ...], rho: int) -> list[Any] | None:
+def _maxima(cell: Cell, axis: int, active: tuple[int, ...], rho: float) -> list[Any] | None:
     """Bounds on the integrands over the ellipse, or None if they may not be analytic there."""
     run = cell.programs.on(BOXES, active)
     lo, hi = cell.box[axis]
@@ -78,24 +98,22 @@ def _maxima(cell: Cell, axis: int, active: tuple[int, ...], rho: int) -> list[An
 def choose_rule(cell: Cell, axis: int, active: tuple[int, ...], tolerances: list[Any]) -> Rule:
     """The cheapest rule found along one axis that keeps each error below its tolerance."""
     with precision(cell.bits):
-        best: tuple[float, int, list[Any]] = (math.inf, 0, [])
+        best: tuple[float, float, list[Any]] = (math.inf, 0, [])
         volume = cell.volume
-
-        def attempt(rho: int) -> bool:
-            nonlocal best
-            if (maxima := _maxima(cell, axis, active, rho)) is None:
-                return False
-            errors = [m * volume * 32 / (15 * (rho * rho - 1)) for m in maxima]
-            excess = max(log2(e / tolerances[i]) for e, i in zip(errors, active))
-            degree = 1 + max(0, excess) / (2 * math.log2(rho))
-            is_better = degree < best[0]
-            best = (degree, rho, errors) if is_better else best
-            return is_better
-
-        if not (attempt(_RHOS[2]) and attempt(_RHOS[3])):
-            all(map(attempt, _RHOS[1::-1]))
-        else:
-            all(attempt(rho) and best[0] > 3 for rho in _RHOS[4:])
+        on_line = max(log2(cell.sizes[i] / tolerances[i]) for i in active)
+        rhos = _WIDER
+        while rhos:
+            rho, *rhos = rhos
+            growth = math.inf  # of the integrands, from the cell to the ellipse, in bits
+            if maxima := _maxima(cell, axis, active, rho):
+                errors = [m * volume * 32 / (15 * (rho * rho - 1)) for m in maxima]
+                excess = max(log2(e / tolerances[i]) for e, i in zip(errors, active))
+                degree = 1 + max(0, excess) / (2 * math.log2(rho))
+                if degree < best[0]:
+                    best, growth = (degree, rho, errors), excess - on_line
+            # For a Gaussian, these are the points at which another ellipse starts to pay.
+            if growth > on_line / 5 or best[0] < 4:
+                rhos = [_NARROW] if rho == _WIDER[0] and growth > 3 * on_line else []
         degree, rho, errors = best
         if degree > _DEGREES[-1]:
             return Rule(math.inf)
@@ -103,13 +121,13 @@ def choose_rule(cell: Cell, axis: int, active: tuple[int, ...], tolerances: list
         return Rule(n, tuple(e / arb(rho) ** (2 * n - 2) for e in errors))
 
 
-def apply_rules(cell: Cell, active: tuple[int, ...], rules: list[Rule]) -> list[Any]:
+def apply_rules(cell: Cell, active: tuple[int, ...], rules: list[Rule], known: Nodes) -> list[Any]:
     """The quadrature sums at the current precision. They do not include the rules' errors."""
     run = cell.programs.on(BALLS, active)
     axes = []
     for (lo, hi), rule in zip(cell.box, rules):
         middle, radius = (lo + hi) / 2, (hi - lo) / 2
-        nodes = _nodes(int(rule.degree), ctx.prec)
+        nodes = known.at_least(int(rule.degree))
         axes.append(([middle + radius * x for x, _ in nodes], [w for _, w in nodes]))
 
     def weigh(rows: list[Any], weights: list[Any]) -> list[Any]:

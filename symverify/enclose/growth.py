@@ -13,12 +13,14 @@ from weakref import WeakValueDictionary
 
 from flint import arb, fmpq
 
+from ..errors import check_time
 from . import formula as fm
 from .evaluate import INTERVALS, Program, value
 from .formula import Formula
 from .interval import INFINITY, Interval
 
 Sum = dict["Scale", Any]
+_MOST_TERMS = 5  # in an expansion; the smaller ones are merged
 _ONE, _END = fmpq(1), ((0,),)
 
 
@@ -113,7 +115,13 @@ class Tail:
 
     def _of(self, root: Formula) -> Sum:
         if root not in self._sums:
-            self._sums[root] = self._enclose(root)
+            check_time()
+            total = self._enclose(root)
+            if self._expand and len(total) > _MOST_TERMS:
+                ordered = _by_order(total)
+                rest = self._single(dict(ordered[_MOST_TERMS - 1 :]))
+                total = _sum([*ordered[: _MOST_TERMS - 1], *rest.items()])
+            self._sums[root] = total
         return self._sums[root]
 
     def _range(self, m: Scale) -> Interval:
@@ -144,7 +152,10 @@ class Tail:
         for m, c in parts[1:]:
             if not c < 0:
                 total += c * self._ratio(m, lead).hi
-        return (Interval(-INFINITY, total) * self._range(lead)).hi
+        top = (Interval(-INFINITY, total) * self._range(lead)).hi
+        if top.is_finite() or len(parts) == 1:
+            return top
+        return sum((self._ceiling([part]) for part in parts), arb(0)).upper()
 
     def _collapse(self, total: Sum) -> tuple[Any, Scale]:
         """The sum as a single term."""
@@ -173,6 +184,8 @@ class Tail:
             return _sum([(CONSTANT, f.data)])
         if not f.uses:
             return {CONSTANT: Interval.of(value(f))}
+        if f.op == "meet":
+            return self._of(f.args[1])
         args = [self._of(arg) for arg in f.args]
         match f.op:
             case "add":
@@ -194,6 +207,8 @@ class Tail:
                 return self._abs(args[0])
             case "select":
                 return self._select(*args)
+            case "span":
+                return _times(args[0], {CONSTANT: Interval(arb(0), arb(1))})
             case "erfc":
                 return self._erfc(args[0])
             case "loggamma" if self._bounds(args[0]).lo > 1:
@@ -222,7 +237,7 @@ class Tail:
 
     def _relative(self, total: Sum) -> tuple[Any, Scale, Sum] | None:
         """c, m and the sum divided by c·m, if that is near 1 and worth expanding."""
-        if not self._expand or len(total) < 2 or len(total) > 6:
+        if not self._expand or len(total) < 2:
             return None
         lead, c = _by_order(total)[0]
         if type(c) is Interval:

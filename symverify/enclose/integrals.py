@@ -1,7 +1,9 @@
 """Choose the method for a family of integrals: closed form, a product of lines, or quadrature."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from flint import arb
@@ -12,7 +14,7 @@ from . import formula as fm
 from .failures import Flaw
 from .formula import Formula
 from .gaussian import Gaussian, is_gaussian
-from .pieces import Range
+from .plane import Range, integrate_out
 from .quadrature import Quadrature, Yardstick
 
 
@@ -28,14 +30,41 @@ def integrals(
     if len(ranges) > 1:
         lines = [_separate(f, len(ranges), i < densities) for i, f in enumerate(integrands)]
         if all(lines):
-            parts = zip(zip(*lines), ranges)
-            return _Product([integrals(fs, [ends], yardsticks, densities) for fs, ends in parts])
+            parts = [
+                integrals(fs, [r], yardsticks, densities) for fs, r in zip(zip(*lines), ranges)
+            ]
+            return _Product([_Line(part, axis) for axis, part in enumerate(parts)])
     if len(ranges) > 2:
         raise Unsupported(
             f"a density in {len(ranges)} variables: beyond two, it must be a Gaussian on all of "
             "space or a product of one factor for each variable"
         )
-    return Quadrature(integrands, ranges, yardsticks, densities)
+    if len(ranges) == 1:
+        return Quadrature(integrands, ranges, yardsticks, densities)
+    reduced = [_reduce(f, ranges, i < densities) for i, f in enumerate(integrands)]
+    if not any(reduced) and all(test.uses != 3 for test in fm.kinks(integrands)):
+        with suppress(Unsupported):
+            return Quadrature(integrands, ranges, yardsticks, densities)
+    elif all(reduced) and len(axes := {found[1] for found in reduced if found}) == 1:
+        rest, (axis,) = [found[0] for found in reduced if found], axes
+        return _Line(integrals(rest, [ranges[axis]], yardsticks, densities), axis)
+    if len(integrands) == 1:
+        return Quadrature(integrands, ranges, yardsticks, densities)
+    # Apart, each integrand can have its own method, kinks and shape of tails.
+    apart = _Apart([])
+    for index, f in enumerate(integrands):
+        with _numbered(index):
+            apart.parts.append(integrals([f], ranges, [(0,)], index < densities))
+    return apart
+
+
+def _reduce(f: Formula, ranges: Sequence[Range], is_density: bool) -> tuple[Formula, int] | None:
+    """The integrand in one variable and that variable's axis, if the other can be integrated."""
+    for axis in (0, 1):
+        is_line = ranges[1 - axis] == (None, None)
+        if is_line and (line := integrate_out(f, 1 - axis, ranges[axis], is_density)):
+            return line, axis
+    return None
 
 
 def _separate(f: Formula, dimension: int, is_density: bool) -> list[Formula]:
@@ -54,17 +83,47 @@ def _separate(f: Formula, dimension: int, is_density: bool) -> list[Formula]:
     return lines
 
 
-class _Product:
-    def __init__(self, lines: list[Any]) -> None:
-        self._lines = lines
+@dataclass
+class _Line:
+    """Integrals along one axis of several, whose flaws are reported on that axis."""
+
+    inner: Any
+    axis: int
 
     def enclose(self, bits: int) -> list[Any]:
-        columns = []
-        for axis, line in enumerate(self._lines):
-            try:
-                columns.append(line.enclose(bits + 4))
-            except Flaw as flaw:
-                flaw.place = [None] * axis + flaw.place
-                raise
+        try:
+            return self.inner.enclose(bits)
+        except Flaw as flaw:
+            flaw.place = [None] * self.axis + flaw.place
+            raise
+
+
+@dataclass
+class _Product:
+    lines: list[_Line]
+
+    def enclose(self, bits: int) -> list[Any]:
+        columns = [line.enclose(bits + 4) for line in self.lines]
         with precision(bits + 64):
             return [math.prod(row, start=arb(1)) for row in zip(*columns)]
+
+
+@dataclass
+class _Apart:
+    parts: list[Any]
+
+    def enclose(self, bits: int) -> list[Any]:
+        found = []
+        for index, part in enumerate(self.parts):
+            with _numbered(index):
+                found += part.enclose(bits)
+        return found
+
+
+@contextmanager
+def _numbered(index: int) -> Iterator[None]:
+    try:
+        yield
+    except Flaw as flaw:
+        flaw.index = index
+        raise

@@ -66,8 +66,13 @@ class Interval:
 
     def __mul__(self, other: Any) -> "Interval":
         if other is self:
-            return self**2
+            x = abs(self)
+            return Interval(x.lo * x.lo, x.hi * x.hi)
         if type(other) is not Interval:
+            if other > 0:
+                return Interval(self.lo * other, self.hi * other)
+            if other < 0:
+                return Interval(self.hi * other, self.lo * other)
             other = Interval.of(other)
         a, b, c, d = self.lo, self.hi, other.lo, other.hi
         if a >= _ZERO:
@@ -84,6 +89,9 @@ class Interval:
         if self.lo >= _ZERO:
             return self
         return -self if self.hi <= _ZERO else Interval(_ZERO, self.magnitude())
+
+    def span(self) -> "Interval":
+        return Interval(min(self.lo, _ZERO), max(self.hi, _ZERO))
 
     def inverse(self) -> "Interval":
         if self.lo >= _ZERO and self.hi > _ZERO:

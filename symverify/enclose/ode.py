@@ -70,7 +70,7 @@ def flow(f: Any, x: Any, x0: Any) -> Any:
     >>> flow(-theta * x, x, 1)
     exp(-theta)
     >>> flow(sp.sin(theta - x), x, 0).subs(theta, 1).evalf(20)
-    0.60411000160548...
+    0.60333720301020272574
     """
     f, x, x0 = _arguments(f, x, x0)
     closed = _linear(f, x, x0, sp.exp)

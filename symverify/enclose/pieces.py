@@ -4,25 +4,26 @@ Every cut and every change of variable keeps the integral, so the choices made h
 and reach, never on correctness.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cmp_to_key
 from itertools import pairwise, product
 from typing import Any
 
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from ..errors import Unsupported, check_time
 from ..terms.reals import precision
 from . import formula as fm
 from .constants import MAX_DEGREE, real_roots, sign, taylor
-from .evaluate import value
+from .evaluate import BOXES, Program, value
 from .failures import Divergent
 from .formula import Formula
 from .growth import CONSTANT, S, Tail
 from .interval import INFINITY, Interval
+from .plane import Range, bands, shear
 
-Range = tuple[Formula | None, Formula | None]  # None is an infinite end
 Box = tuple[tuple[Any, Any], ...]  # exact balls; the first end of each pair is the lower
 
 FAR = arb(2**64)  # by here a tail has usually settled to its final rate
@@ -72,16 +73,48 @@ def decompose(
 ) -> list[Piece]:
     """`cuts` holds, for each axis, further points at which to cut."""
     position = tuple(map(fm.variable, range(len(ranges))))
-    pieces = [Piece(tuple(integrands), position, ((_ZERO, _ONE),) * len(ranges))]
+    whole = Piece(tuple(integrands), position, ((_ZERO, _ONE),) * len(ranges))
     with precision(64):
-        for axis, (a, b) in enumerate(ranges):
-            pieces = [
-                found
-                for piece in pieces
-                for segment in _segments(piece, axis, a, b, cuts[axis])
-                for found in _charts(*segment, axis)
-            ]
-        return [found for piece in pieces for part in _strips(piece) for found in _tame(part)]
+        if len(ranges) == 1:
+            return list(_cut(whole, ranges, cuts))
+        if change := shear(integrands, ranges):
+            with suppress(Unsupported):
+                return _cut_plane(whole.changed(change, fm.ONE), ranges, cuts)
+        return _cut_plane(whole, ranges, cuts)
+
+
+def _cut_plane(
+    whole: Piece, ranges: Sequence[Range], cuts: Sequence[Sequence[Formula]]
+) -> list[Piece]:
+    y = fm.variable(1)
+    pieces: list[Piece] = []
+    for integrands, (lo, hi) in bands(whole.integrands, ranges[1]):
+        if lo and hi and not (hi - lo).uses and not sign(hi - lo):
+            continue
+        band, ends = replace(whole, integrands=tuple(integrands)), (lo, hi)
+        if any(end and end.uses for end in ends):
+            band, ends = _standard(band, y, lo, hi)
+        pieces += _cut(band, [ranges[0], ends], cuts)
+    return pieces
+
+
+def _standard(
+    piece: Piece, x: Formula, a: Formula | None, b: Formula | None
+) -> tuple[Piece, Range]:
+    """A range with a finite end, moved to [0, 1] or [0, ∞)."""
+    if a and b:
+        return piece.changed({x: a + (b - a) * x}, b - a), (fm.ZERO, fm.ONE)
+    return piece.changed({x: a + x if a else (b or fm.ZERO) - x}, fm.ONE), (fm.ZERO, None)
+
+
+def _cut(
+    whole: Piece, ranges: Sequence[Range], cuts: Sequence[Sequence[Formula]]
+) -> Iterator[Piece]:
+    pieces = [whole]
+    for axis, (a, b) in enumerate(ranges):
+        segments = [found for piece in pieces for found in _segments(piece, axis, a, b, cuts[axis])]
+        pieces = [found for segment in segments for found in _charts(*segment, axis)]
+    return (found for piece in pieces for part in _strips(piece) for found in _tame(part))
 
 
 def _is_branch(f: Formula) -> bool:
@@ -89,14 +122,18 @@ def _is_branch(f: Formula) -> bool:
     return f.op in ("log", "loggamma") or (f.op == "pow" and (f.data < 0 or f.data.q != 1))
 
 
+def _factors(f: Formula) -> Iterator[Formula]:
+    if f.op in ("abs", "pow", "mul") or (f.op == "add" and len(fm.terms(f)) == 1):
+        yield from (h for g in f.args if g.uses for h in _factors(g))
+    else:
+        yield f
+
+
 def _zero_sets(f: Formula) -> Iterator[Formula]:
     """Formulas whose roots include those of `f`, as far as its form shows."""
-    if f.op in ("abs", "pow", "mul"):
-        yield from (h for g in f.args for h in _zero_sets(g))
-    elif f.op == "log":
-        yield f.args[0] - fm.ONE
-    elif not (f.op == "add" and f.is_nonnegative and f.data[0]):
-        yield f
+    for g in _factors(f):
+        if not (g.op == "add" and g.is_nonnegative and g.data[0]):
+            yield g.args[0] - fm.ONE if g.op == "log" else g
 
 
 def _inside(a: Formula | None, b: Formula | None) -> Formula:
@@ -118,21 +155,36 @@ def _segments(
     inner.sort(key=cmp_to_key(lambda c, d: sign(c - d)))
     inner = inner[:1] + [d for c, d in pairwise(inner) if sign(d - c)]
     for lo, hi in pairwise([a, *inner, b]):
-        middle = {fm.variable(axis): _inside(lo, hi)}
-
-        def choose(f: Formula, args: list[Formula], middle: Any = middle) -> Formula:
-            # A test with no root inside the segment has the sign that it has in the middle.
-            if f.op in ("abs", "select") and (f.args[0] in roots or not f.args[0].uses):
-                is_positive = sign(fm.substitute([args[0]], middle)[0]) > 0
-                branches = args[1:] or [args[0], -args[0]]
-                return branches[0 if is_positive else 1]
-            return fm.rebuild(f, args)
-
-        chosen = tuple(fm.rewrite(piece.integrands, choose)) if nodes else piece.integrands
+        # A test with no root inside the segment has the sign that it has in the middle.
+        known = [
+            g
+            for g in fm.kinks(piece.integrands)
+            if (g in roots or not g.uses) and fm.UNDEFINED not in fm.walk([g])
+        ]
+        values = fm.substitute(known, {fm.variable(axis): _inside(lo, hi)})
+        chosen = fm.resolve(piece.integrands, {g: sign(c) > 0 for g, c in zip(known, values)})
         if chosen == piece.integrands:
-            yield piece, lo, hi
+            yield _with_plain_roots(piece, roots, {fm.variable(axis): _inside(lo, hi)}), lo, hi
         elif any(f is not fm.ZERO for f in chosen):
             yield from _segments(replace(piece, integrands=chosen), axis, lo, hi)
+
+
+def _with_plain_roots(
+    piece: Piece, steady: Container[Formula], at: dict[Formula, Formula]
+) -> Piece:
+    """√(x·y) as √x·√y, so that each axis finds its singular end. `steady` keep their signs."""
+
+    def rule(f: Formula, args: list[Formula]) -> Formula:
+        found = [g for g in fm.factors(args[0])[1] if g in steady] if _is_branch(f) else []
+        if f.uses != 3 or not found or f.op == "loggamma":
+            return fm.rebuild(f, args)
+        found = [fm.scaled(sign(*fm.substitute([g], at)), g) for g in found]
+        parts = [fm.rebuild(f, [g]) for g in (*found, args[0] / fm.mul(found))]
+        return fm.mul(parts) if f.op == "pow" else fm.add((1, part) for part in parts)
+
+    if len(piece.box) == 1:
+        return piece
+    return replace(piece, integrands=tuple(fm.rewrite(piece.integrands, rule)))
 
 
 def _is_singular(piece: Piece, axis: int, point: Formula | None) -> bool:
@@ -145,7 +197,7 @@ def _is_singular(piece: Piece, axis: int, point: Formula | None) -> bool:
 def _charts(piece: Piece, a: Formula | None, b: Formula | None, axis: int) -> Iterator[Piece]:
     """x = c ± length·exp(−u) next to a singular end c, and x itself or a multiple elsewhere."""
     x, middle = fm.variable(axis), _inside(a, b)
-    ends = [end and value(end) for end in (a, b)]
+    lo, hi = value(a) if a else -INFINITY, value(b) if b else INFINITY
     is_singular = [_is_singular(piece, axis, end) for end in (a, b)]
     if any(is_singular):
         for end, half, is_bad in zip((a, b), ((a, middle), (middle, b)), is_singular):
@@ -153,33 +205,46 @@ def _charts(piece: Piece, a: Formula | None, b: Formula | None, axis: int) -> It
                 yield _approach(piece, axis, end, middle - end)
             else:
                 yield from _charts(piece, *half, axis)
-    elif all(end is None or end.is_exact() for end in ends):
-        yield piece.over(axis, ends[0] or -INFINITY, ends[1] or INFINITY)
-    elif a and b:
-        yield piece.changed({x: a + (b - a) * x}, b - a).over(axis, _ZERO, _ONE)
+    elif lo.is_exact() and hi.is_exact():
+        yield piece.over(axis, lo, hi)
     else:
-        line = a + x if a else (b or fm.ZERO) - x
-        yield piece.changed({x: line}, fm.ONE).over(axis, _ZERO, INFINITY)
+        moved, ends = _standard(piece, x, a, b)
+        yield moved.over(axis, _ZERO, _ONE if ends[1] else INFINITY)
 
 
 def _approach(piece: Piece, axis: int, point: Formula, length: Formula) -> Piece:
+    """Whatever vanishes at the point has its power of the distance taken out exactly."""
     x = fm.variable(axis)
     distance = fm.absolute(length) * fm.exp(-x)
     step = fm.scaled(sign(length), distance)
-
-    def expand(f: Formula, skip: int) -> Formula:
-        coefficients = list(enumerate(taylor(f, axis, point)))[skip:]
-        return fm.add((1, c * fm.power(step, k)) for k, c in coefficients if sign(c))
-
-    # A polynomial that vanishes at the point is expanded there, or it would lose every digit.
     values = {x: point + step}
-    for f in fm.walk(piece.integrands):
-        if f.uses == x.uses and f.op == "add" and f.degree <= MAX_DEGREE:
-            if not sign(fm.substitute([f], {x: point})[0]):
-                values[f] = expand(f, 1)
-        elif f.uses == x.uses and f.op in ("sin", "cos") and f.args[0].degree == 1:
-            values[f] = fm.rebuild(f, [expand(f.args[0], 0)])
+    nodes = [f for f in fm.walk(piece.integrands) if f.uses == x.uses]
+    for f in nodes:
+        if f.op == "add" and f.degree <= MAX_DEGREE and not sign(*fm.substitute([f], {x: point})):
+            parts = enumerate(taylor(f, axis, point))
+            values[f] = fm.add((1, c * fm.power(step, k)) for k, c in parts if sign(c))
+    for base in (g for f in nodes if _is_branch(f) for g in _factors(f.args[0])):
+        if base.degree > MAX_DEGREE and (deflated := _deflated(base, x, point, step)):
+            values[base] = deflated
     return _factored(piece.changed(values, distance), axis).over(axis, _ZERO, INFINITY)
+
+
+def _deflated(f: Formula, x: Formula, point: Formula, step: Formula) -> Formula | None:
+    """f(point + step) as stepᵏ·h, if f is analytic at the point and has a zero of order k there.
+
+    By Taylor's theorem h is a mean of f⁽ᵏ⁾/k! between the point and point + step.
+    """
+    around = acb(value(point) + arb(0, 2**-60), arb(0, 2**-60))
+    if not fm.is_smooth(f) or not Program([f], 2).on(BOXES)(around, around)[0].is_finite():
+        return None
+    term = f
+    for k in range(8):
+        if sign(*fm.substitute([term], {x: point})):
+            quotient = fm.substitute([f], {x: point + step})[0] / fm.power(step, k)
+            (mean,) = fm.substitute([term], {x: point + fm.make("span", [step])})
+            return fm.power(step, k) * fm.make("meet", [quotient, mean]) if k else None
+        term = fm.scaled(fmpq(1, k + 1), fm.derivative(term, x.data))
+    return None
 
 
 def _factored(piece: Piece, axis: int) -> Piece:
@@ -254,7 +319,9 @@ def _decays(sector: Piece, budget: int = 60) -> bool:
 def _refuse(quadrant: Piece) -> None:
     """Say why no sector could be bounded."""
     thin = (_ONE / 2, _ONE / 2 + 2**-20)
-    regions = [(_sector(quadrant, axis, 1, 1), ((FAR, INFINITY), thin)) for axis in (0, 1)]
+    regions: list[tuple[Piece, Box]] = [
+        (_sector(quadrant, axis, 1, 1), ((FAR, INFINITY), thin)) for axis in (0, 1)
+    ]
     regions += [(quadrant, with_side((thin, thin), axis, FAR, INFINITY)) for axis in (0, 1)]
     for piece, box in regions:
         _check_convergence(piece, box, tail_over(box))

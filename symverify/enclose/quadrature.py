@@ -14,11 +14,13 @@ from flint import arb, fmpq
 from ..errors import OutOfTime, check_time
 from ..terms.reals import precision
 from . import formula as fm
-from .cells import Cell, first_cells, log2
+from .cells import BASE_BITS, Cell, first_cells, log2
 from .failures import Negative, Unbounded, Vanishing
 from .formula import Formula
-from .gauss import apply_rules, choose_rule
-from .pieces import Range, decompose
+from .gauss import Nodes, apply_rules, choose_rule
+from .kinks import split_at_kink
+from .pieces import decompose
+from .plane import Range
 
 Yardstick = tuple[int, ...]
 
@@ -40,6 +42,7 @@ class Quadrature:
         self._integrands, self._ranges = integrands, ranges
         self._yardsticks, self._densities = yardsticks, densities
         self._cuts: list[list[Formula]] = [[] for _ in ranges]
+        self._pieces = decompose(integrands, ranges, self._cuts)
         self._cells: list[Cell] = []
         self._masses: dict[int, Any] = {}
         self.visited: list[Cell] = []  # the cells of the last sum
@@ -59,11 +62,11 @@ class Quadrature:
                     raise
                 for cuts, c in new:
                     cuts.append(c)
+                self._pieces = decompose(self._integrands, self._ranges, self._cuts)
                 self._masses = {}
 
     def _survey(self) -> None:
-        pieces = decompose(self._integrands, self._ranges, self._cuts)
-        self._cells = [cell for piece in pieces for cell in first_cells(piece, self._densities)]
+        self._cells = [c for piece in self._pieces for c in first_cells(piece, self._densities)]
         for index in range(self._densities):
             self._look_for_negative(index)
         self._masses = {i: self._mass(i) for i in sorted(set().union(*self._yardsticks))}
@@ -92,44 +95,62 @@ class Quadrature:
             for cell in cells:
                 least = max(least, abs(cell.bounds[index]).lo)
                 heapq.heappush(heap, (-cell.sizes[index], -cell.depth, next(order), cell))
-            if not heap or heap[0][-1].sizes[index] <= least * 4096:
+            if not heap or heap[0][-1].sizes[index] <= least * 2**16:
                 break
-            cells = heapq.heappop(heap)[-1].split(index)
+            top = heapq.heappop(heap)[-1]
+            cells = top.split(index)
+            # An expression such as sin² + cos² − 1 has no bound that shows it to be zero.
+            is_stuck = least.is_zero() and len(heap) == 500 and top.depth < 24
+            if is_stuck and all(entry[-1].is_lost_in_rounding(index) for entry in heap[::16]):
+                break
         if index < self._densities and least.is_zero():
             raise Vanishing(index)
         return least
 
+    def _tolerances(self, bits: int) -> list[Any]:
+        masses = [
+            math.prod((self._masses[i] for i in names), start=arb(1)).root(len(names))
+            for names in self._yardsticks
+        ]
+        return [((mass if mass > 0 else 1) / arb(2) ** bits).mid() for mass in masses]
+
     def _sum(self, bits: int) -> list[Any]:
         with precision(bits + 64):
-            tolerances = [
-                math.prod(self._masses[i] for i in names).root(len(names)) / arb(2) ** bits
-                for names in self._yardsticks
-            ]
-            tolerances = [t.mid() if t > 0 else arb(2) ** -bits for t in tolerances]
+            tolerances = self._tolerances(bits)
             totals = [arb(0)] * len(tolerances)
             heap: list[Any] = []
             order = count()
             self.visited = []
+            self._nodes = Nodes(slack=1 if len(self._ranges) > 1 else 1.5 if bits < 400 else 3)
 
             def settle(cell: Cell, values: dict[int, Any]) -> None:
                 self.visited.append(cell)
                 for i, bound in enumerate(cell.bounds):
                     totals[i] += values[i] if i in values else bound.ball()
+                # The heaviest cells come first, and soon show the masses better than the survey.
+                heavier = {
+                    i: m
+                    for i in values
+                    if (m := totals[i].abs_lower()) > 2 * self._masses.get(i, m)
+                }
+                if heavier:
+                    self._masses |= heavier
+                    tolerances[:] = self._tolerances(bits)
 
             def push(cell: Cell) -> None:
                 excess = _excess(cell, tolerances)
                 if max(excess) <= 0:
                     settle(cell, {})
                 else:
-                    heapq.heappush(heap, (-max(excess), -cell.depth, next(order), cell, excess))
+                    heapq.heappush(heap, (-max(excess), -cell.depth, next(order), cell))
 
             for cell in self._cells:
                 push(cell)
             with suppress(OutOfTime):
                 while heap:
                     check_time()
-                    cell, excess = heap[0][-2:]
-                    outcome = self._integrate(cell, excess, tolerances, bits)
+                    cell = heap[0][-1]
+                    outcome = self._integrate(cell, tolerances, bits)
                     heapq.heappop(heap)
                     if isinstance(outcome, dict):
                         settle(cell, outcome)
@@ -137,32 +158,37 @@ class Quadrature:
                         for child in outcome:
                             push(child)
             for entry in heap:
-                settle(entry[-2], {})
+                settle(entry[-1], {})
         return totals
 
     def _integrate(
-        self, cell: Cell, excess: list[float], tolerances: list[Any], bits: int
-    ) -> dict[int, Any] | tuple[Cell, Cell]:
+        self, cell: Cell, tolerances: list[Any], bits: int
+    ) -> dict[int, Any] | Sequence[Cell]:
         """The integrals that crude bounds do not settle, or else the cell's two halves."""
+        excess = _excess(cell, tolerances)
         worst = excess.index(max(excess))
+        if excess[worst] <= 0:
+            return {}
         if cell.is_tail or not cell.sizes[worst].is_finite():
             return cell.split(worst)
         if len(cell.box) == 1:
+            if parts := split_at_kink(cell, int(min(max(excess), bits + 16))):
+                return parts
             halves = cell.split(worst)
             if any(max(_excess(half, tolerances)) <= 0 for half in halves):
                 return halves
         active = tuple(i for i, e in enumerate(excess) if e > 0)
-        limit = bits * 0.42 + 8 if len(cell.box) == 1 else bits * 0.3 + 14
+        limit = min(bits * 0.4 + 8, bits * 0.15 + 70) if len(cell.box) == 1 else bits * 0.3 + 26
         rules = [choose_rule(cell, axis, active, tolerances) for axis in range(len(cell.box))]
         too_long = [axis for axis, rule in enumerate(rules) if rule.degree > limit]
         if too_long:
             return cell.split(worst, too_long[0] if len(too_long) == 1 else None)
         # Few distinct precisions, because each needs its own nodes.
-        step = 64 * (1 + bits // 512)
-        needed = min(max(excess), bits + 16) + cell.bits - 112
+        step = 32 * (1 + bits // 160)
+        needed = min(max(excess), bits + 16) + cell.bits - BASE_BITS + 12
         for factor in (1, 2, 4, 16):
             with precision(step * math.ceil(max(needed, bits / 2) * factor / step)):
-                sums = apply_rules(cell, active, rules)
+                sums = apply_rules(cell, active, rules, self._nodes)
             if all(
                 s.rad() < tolerances[i] or s.rel_accuracy_bits() > bits
                 for i, s in zip(active, sums)
@@ -170,7 +196,7 @@ class Quadrature:
                 break
         values = {}
         for i, total, *errors in zip(active, sums, *(rule.errors for rule in rules)):
-            values[i] = total + arb(0, sum(errors).upper())
+            values[i] = total + arb(0, sum(errors, arb(0)).upper())
             if values[i] < 0 and i < self._densities:
                 raise Negative(i, cell.place())
         return values

@@ -16,16 +16,19 @@ from . import formula as fm
 from .cells import log2
 from .enclosure import Enclosure
 from .evaluate import BALLS, Program, value
-from .failures import DensityError, Flaw, PrecisionError
+from .failures import DensityError, Flaw, PrecisionError, Undefined
 from .formula import Formula
 from .integrals import integrals
 from .interval import INFINITY, WHOLE, Interval
 from .quadrature import Quadrature, Yardstick
-from .reading import Reader, decimal, read_ranges
+from .reading import Between, Reader, decimal, read_ranges
 
 MAX_DIGITS = 10_000
-_GUARD_BITS = 14
 _UNIT, _POSITIVE = Interval(arb(0), arb(1)), Interval(arb(0), INFINITY)
+
+
+class _Stalled(Exception):
+    """More bits do not help, because the input is itself known to few digits."""
 
 
 class _Task:
@@ -97,19 +100,22 @@ class _Task:
         if not timeout > 0:
             raise ValueError(f"timeout must be a positive number of seconds, got {timeout!r}")
         wanted = math.ceil(self.digits * math.log2(10)) + 2
-        # A quick first pass leaves something to report, and tells how much will cancel.
-        bits = wanted + _GUARD_BITS if wanted < 400 else 64
+        # Spare bits cover mild cancellation; in two variables they cost more than a second pass.
+        # For many digits, a quick first pass leaves something to report and shows what cancels.
+        bits = wanted + (26 if len(self.ranges) < 2 else 14) if wanted < 400 else 64
         ends = [end or fm.UNDEFINED for pair in self.ranges for end in pair]
         identity = fm.make("quantity", [*self.formulas, *ends], self.name).digest
         try:
             with time_limit(timeout), self._named_flaws():
                 while True:
                     with precision(bits + 64):
-                        known = known.meet(attempt(bits))
+                        before, known = known.hi - known.lo, known.meet(attempt(bits))
                         least, width = abs(known).lo, known.hi - known.lo
                         if width * arb(2) ** wanted <= least:
                             break
                         check_time()
+                        if not width < before / 2 and self._is_rough():
+                            raise _Stalled
                         if least > 0 and known.is_finite():
                             bits += math.ceil(log2(width / least)) + wanted + 8
                             continue
@@ -117,14 +123,18 @@ class _Task:
                             known = known.meet(more)
                             break
                     bits = 2 * bits
-        except OutOfTime:
+        except (OutOfTime, _Stalled) as cause:
+            why = f"in {timeout} s" if isinstance(cause, OutOfTime) else "from the enclosures given"
             best = Enclosure.of(known, self.digits, self.name, identity)
             raise PrecisionError(
-                f"{self.digits} digits of {self.name} were not reached in {timeout} s. "
+                f"{self.digits} digits of {self.name} were not reached {why}. "
                 f"The best enclosure is {best:.{min(self.digits, 30)}}",
                 best,
             ) from None
         return Enclosure.of(known, self.digits, self.name, identity)
+
+    def _is_rough(self) -> bool:
+        return any(isinstance(f.data, Between) for f in fm.walk(self.formulas))
 
     def distance(self, attempt: Callable[[int], Interval], known: Interval, timeout: float) -> Any:
         """For a quantity that is zero exactly when the two densities are proportional."""
@@ -147,7 +157,7 @@ class _Task:
 
     def _differ(self) -> bool:
         """Whether p/q is seen to take two values, at points where the integration looked."""
-        with precision(max(4096, 16 * self.digits) if self._is_cheap() else 8 * self.digits + 64):
+        with precision(8 * self.digits + (64 if fm.has_call(self.formulas) else 4096)):
             if isinstance(self._last, Quadrature):
                 cells = [cell for cell in self._last.visited if not cell.is_tail]
                 points = [cell.place() for cell in cells[:: 1 + len(cells) // 64]]
@@ -157,9 +167,6 @@ class _Task:
             pairs = [run(*(x.mid() for x in point)) for point in points]
             a, b = next((pair for pair in pairs if pair[0] > 0), pairs[0])
             return any(p * b != q * a for p, q in pairs)
-
-    def _is_cheap(self) -> bool:
-        return not any(f.op == "call" and f.uses for f in fm.walk(self.formulas))
 
 
 def _spread(ranges: Sequence[Any], k: int) -> list[Any]:
@@ -221,7 +228,12 @@ def kl_divergence(
     integrand = p * (fm.log(fm.absolute(p)) - fm.log(fm.absolute(q)))
 
     def attempt(bits: int) -> Interval:
-        first, second, total = task.integrals([integrand], [(0,)]).enclose(bits)
+        try:
+            first, second, total = task.integrals([integrand], [(0,)]).enclose(bits)
+        except Undefined as flaw:
+            if flaw.index == 2:
+                flaw.index, flaw.complaint = 1, "is zero where p is not, which makes D_KL infinite,"
+            raise
         return Interval.of(total / first - (first / second).log())
 
     return task.distance(attempt, _POSITIVE, timeout)

@@ -6,12 +6,12 @@ from functools import reduce
 from typing import Any
 
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from ..errors import Unsupported
 from ..language.named import Let
-from ..language.nodes import Scalar, expression, is_matrix
+from ..language.nodes import Enclosed, Scalar, expression, is_matrix
 from ..terms.reals import precision
 from . import formula as fm
 from .constants import sign
@@ -19,7 +19,7 @@ from .evaluate import value
 from .failures import DensityError
 from .formula import HALF, ONE, ZERO, Formula
 from .ode import Solution
-from .pieces import Range
+from .plane import Range
 from .trajectories import Trajectory
 
 
@@ -30,8 +30,17 @@ class _Special:
     method: str
 
     def __call__(self, *args: Any) -> Any:
-        ball = value(ONE)
-        return getattr(type(ball), self.method)(*args[::-1])
+        return getattr(arb, self.method)(*args[::-1])
+
+
+@dataclass(frozen=True)
+class Between:
+    """A constant that is only known to lie between two others."""
+
+    identity: str
+
+    def __call__(self, lower: Any, upper: Any) -> Any:
+        return lower.union(upper)
 
 
 _SPECIAL = {
@@ -58,6 +67,8 @@ def _gamma(f: Formula) -> Formula:
 
 
 def _by_sign(f: Formula, negative: Formula, zero: Formula, positive: Formula) -> Formula:
+    if zero is positive:
+        return fm.select(-f, negative, positive)
     return fm.select(f, positive, fm.select(-f, negative, zero))
 
 
@@ -123,7 +134,7 @@ class Reader:
         if is_matrix(e):
             raise Unsupported(f"the matrix {e} in {self._what}: write it with explicit entries")
         if e.is_Add:
-            return _merge_erfc(fm.add((1, self.read(arg)) for arg in e.args))
+            return _without_cancellation(fm.add((1, self.read(arg)) for arg in e.args))
         if e.is_Mul:
             return fm.mul(map(self.read, e.args))
         if e.is_Pow:
@@ -148,6 +159,9 @@ class Reader:
             return result
         if isinstance(e, Solution):
             return self._solution(e)
+        if isinstance(e, Enclosed):
+            ends = [self.read(end) for end in (e.lower, e.upper)]
+            return fm.make("call", ends, Between(e.identity))
         if isinstance(e, Let):
             return self.read(e.body)
         if isinstance(e, Scalar | MatrixElement) and not e.atoms(sp.MatrixSymbol):
@@ -197,11 +211,18 @@ class Reader:
         return fm.make("call", [self.read(arg) for arg in (e.args[2], *parameters)], trajectory)
 
 
-def _merge_erfc(f: Formula) -> Formula:
-    """2 − erfc(x), which is how 1 + erf(x) arrives, as erfc(−x): that has no cancellation."""
+def _without_cancellation(f: Formula) -> Formula:
+    """Rewrite 1 + erf(x), 1 ± cos(x) and 1 ± sin(x), which lose all digits where they are small."""
+    if f.op != "add":
+        return f
     for c, g in fm.terms(f):
-        if g.op == "erfc" and f.op == "add" and f.data[0] == -2 * c:
+        if g.op == "erfc" and f.data[0] == -2 * c:
             return fm.add([(1, f), (2 * c, ONE), (-c, g), (-c, fm.erfc(-g.args[0]))])
+        if g.op in ("sin", "cos") and len(f.args) == 1 and abs(f.data[0]) == abs(c):
+            # In each case the sum is a multiple of 1 + cos(x − quarters·π/2).
+            quarters = (g.op == "sin") + 2 * (f.data[0] != c)
+            half = fm.scaled(HALF, g.args[0] - fm.scaled(HALF * quarters, fm.PI))
+            return fm.scaled(2 * f.data[0], fm.power(fm.cos(half), 2))
     return f
 
 

@@ -84,13 +84,14 @@ class Trajectory:
         kind = type(args[0])
         centres = [arg.real.mid() for arg in args]
         radii = [abs(arg - centre).upper() for arg, centre in zip(args, centres)]
-        bits = min(ctx.prec, max(16, 12 - log2(max(radii))))
+        bits = min(ctx.prec - 4, max(16, 12 - log2(max(radii))))
         try:
             if not all(arg.is_finite() for arg in args):
                 raise _Lost
             with precision(int(bits) + 24):
+                parameters = [arg.union(kind(c)) for arg, c in zip(args[1:], centres[1:])]
                 walk = self._euler if self._steps else self._flow
-                centre, radius = walk(centres, radii, args[1:], kind, int(bits))
+                centre, radius = walk(centres, radii, parameters, kind, int(bits))
         except _Lost:
             return kind(arb.nan())
         return _disc(kind, centre, radius)
@@ -109,14 +110,25 @@ class Trajectory:
         """The mean value theorem, applied to each step x + h·f(x, θ)."""
         (x, *theta), radius = centres, radii[0]
         run, h = self._f.on(BALLS), 1 / arb(self._steps)
-        for step in range(self._steps or 0):
-            if not step & 255:
-                check_time()
+        if kind is arb and max(radii) < arb(2) ** (12 - bits):
+            # So narrow that plain ball arithmetic usually does, and is several times faster.
+            y = _disc(arb, x, radius)
+            for _ in self._counted_steps():
+                y += h * run(y, *parameters)[0]
+            if y.rad() < arb(2) ** (16 - bits):
+                return y.mid(), y.rad()
+        for _ in self._counted_steps():
             _, slope, push = self._spread(_disc(kind, x, radius), parameters, radii)
             x += h * run(x, *theta)[0]
             radius = (radius * abs(1 + h * slope) + h * push + x.rad()).upper()
             x = x.mid()
         return x, radius
+
+    def _counted_steps(self) -> Iterator[int]:
+        for step in range(self._steps or 0):
+            if not step & 255:
+                check_time()
+            yield step
 
     def _flow(
         self, centres: list[Any], radii: list[Any], parameters: Sequence[Any], kind: Any, bits: int
@@ -126,7 +138,7 @@ class Trajectory:
         for _ in range(_MOST_STEPS):
             check_time()
             reach, horizon = self._horizon(x, theta, reach)
-            h = min(left, arb(2) ** math.floor(log2(horizon / 2.5)))
+            h = min(left, arb(2) ** math.floor(log2(horizon / _shortening(bits))))
             h, radius = self._carry(x, radius, h, parameters, radii, kind)
             x = self._taylor_step(x, theta, h, reach, horizon, bits)
             x, radius, left = x.mid(), (radius + x.rad()).upper(), left - h
@@ -208,6 +220,11 @@ class Trajectory:
             eta = arb_series(g, prec=order).inv().integral().reversion()
         remainder = reach * ratio ** (order + 1) / (1 - ratio)
         return x + speed * h * sum(eta.coeffs()) + arb(0, remainder.upper())
+
+
+def _shortening(bits: int) -> float:
+    """Shorter steps need fewer terms, and inverting a series of n terms costs about n^2.5."""
+    return max(2.0, bits / 20)
 
 
 def _disc(kind: Any, centre: Any, radius: Any) -> Any:
