@@ -1,8 +1,8 @@
 """One try at a problem: steps are offered to the kernel, and those that it accepts are kept."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from ..errors import ShapeError, Unsupported
 from ..kernel.algebra import Algebra
@@ -20,26 +20,27 @@ if TYPE_CHECKING:
     from .probe import Probe
 
 Steps = tuple[Step, ...]
-Tactic = Callable[["Attempt", Fact], bool]
+
+
+class Strategy(Protocol):
+    """The search as a whole, which the tactics below it call back into."""
+
+    thorough: bool
+
+    def solve(self, problem: Problem) -> Steps | None: ...
+    def solve_guess(self, problem: Problem) -> Steps | None: ...
+    def tactic(self, attempt: "Attempt", goal: Fact) -> bool: ...
+    def regularise(self, attempt: "Attempt", error: Singular) -> bool: ...
 
 
 class Attempt:
-    def __init__(
-        self,
-        problem: Problem,
-        thorough: bool,
-        tactic: Tactic,
-        repair: Callable[["Attempt", Singular], bool],
-        solve: Callable[[Problem], Steps | None],
-    ) -> None:
-        """The search passes itself in: `tactic` for a fact, `solve` for a whole new problem."""
-        self.problem, self.thorough, self.solve = problem, thorough, solve
+    def __init__(self, problem: Problem, strategy: Strategy) -> None:
+        self.problem, self.strategy, self.thorough = problem, strategy, strategy.thorough
         self.checker = Checker(problem)
         self.known = self.checker.known
         self.steps: list[Step] = []
         self.is_exact = True  # the kernel has seen the kept steps and nothing else
         self.once: set[object] = set()
-        self._tactic, self._repair = tactic, repair
         self._open: list[Fact] = []
 
     @property
@@ -90,7 +91,9 @@ class Attempt:
         if isinstance(error, Undefined):
             return self.is_first("defined", error.fact) and self.establish(error.fact)
         if isinstance(error, Singular):
-            return self.is_first("pole", error.lead, error.then) and self._repair(self, error)
+            return self.is_first("pole", error.lead, error.then) and self.strategy.regularise(
+                self, error
+            )
         return False
 
     def plain(self, term: Term) -> Term | None:
@@ -112,7 +115,7 @@ class Attempt:
             return False
         self._open.append(goal)
         try:
-            return self._tactic(self, goal)
+            return self.strategy.tactic(self, goal)
         except Unsupported:
             return False
         finally:
@@ -127,7 +130,7 @@ class Attempt:
             return False
         solved = []
         for problem in problems:
-            if (steps := self.solve(problem)) is None:
+            if (steps := self.strategy.solve(problem)) is None:
                 return False
             solved.append(steps)
         self.checker, self.steps, self.is_exact = Checker(self.problem), [], True

@@ -33,7 +33,7 @@ def _is_proved(prover: Prover, problem: Problem) -> bool:
     if loose(*problem.goal.args):
         return False
     with suppress(OutOfTime), time_limit(_SECONDS_EACH):
-        return prover.solve(problem) is not None
+        return prover.solve_guess(problem) is not None
     return False
 
 
@@ -42,8 +42,7 @@ def _of_recursion(prover: Prover, problem: Problem, needed: list[Fact]) -> list[
     left = list(needed)
     with suppress(OutOfTime):
         lemmas = recursion.Lemmas(prover.attempt(problem))
-        lemmas.find_properties()
         for item in needed:
-            if lemmas.prove(item, tries=3):
+            if lemmas.from_properties(item, tries=2):
                 left.remove(item)
     return left

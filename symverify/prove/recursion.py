@@ -5,7 +5,7 @@ terms that earlier lemmas were about, so it is small, and is usually the same le
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -20,6 +20,7 @@ from ..terms.residues import RESIDUES
 from ..terms.structure import Structure
 from .attempt import Attempt
 
+Match = tuple[Fact, tuple[Term, ...]]  # a lemma, and the terms that it is about
 _DEEP = 5  # levels of names or shared inverses; anything shallower is simply expanded
 _LARGEST_LEMMA = 160  # terms
 
@@ -45,11 +46,10 @@ def is_long(problem: Problem) -> bool:
 
 def by_lemmas(attempt: Attempt) -> bool:
     goal = attempt.problem.goal
-    if goal.kind == "equal" and Lemmas(attempt).match():
-        return True
     lemmas = Lemmas(attempt)
-    lemmas.find_properties()
-    return lemmas.match() if goal.kind == "equal" else lemmas.prove(goal)
+    if goal.kind == "equal" and lemmas.match():
+        return True
+    return lemmas.from_properties(goal, tries=6)
 
 
 class Lemmas:
@@ -57,7 +57,10 @@ class Lemmas:
         self.attempt, self.goal = attempt, attempt.problem.goal
         self.terms = g.walk(*self.goal.args)
         self.levels = _levels(self.terms)
-        self.hidden: dict[Term, int] = {}  # each with the time at which it was hidden
+        self.prints = _Fingerprints(attempt.problem)
+        self.hidden: dict[
+            Term, int
+        ] = {}  # each with its age: the lower, the longer it stays hidden
         self.about: dict[Term, list[tuple[Fact, set[Term]]]] = defaultdict(list)
         for item in attempt.problem.hypotheses:
             self._index(item, g.variables(*item.args))
@@ -69,40 +72,39 @@ class Lemmas:
 
     def _keep(self, item: Fact, *subjects: Term) -> None:
         self._index(item, subjects)
-        time = len(self.hidden)
+        age = len(self.hidden)
         for term in subjects:
-            self.hidden.setdefault(term, time)
+            self.hidden.setdefault(term, age)
 
-    def _cone(self, item: Fact, shown: set[Term]) -> tuple[list[Term], int]:
-        """The variables and hidden terms that a fact is built from, and its size above them."""
-        leaves: dict[Term, None] = {}
-        stack, seen = list(item.args), set()
+    def _leaves(self, item: Fact, shown: set[Term]) -> list[Term] | None:
+        """The variables and hidden terms that a fact is built from, unless it is too large."""
+        leaves, stack, seen = [], list(item.args), set()
         while stack and len(seen) <= _LARGEST_LEMMA:
             term = stack.pop()
             if term not in seen:
                 seen.add(term)
                 if term.op == "variable" or (term in self.hidden and term not in shown):
-                    leaves[term] = None
+                    leaves.append(term)
                 else:
                     stack += term.args
-        return list(leaves), len(seen)
+        return None if stack else leaves
+
+    def _offer(self, item: Fact, hidden: Iterable[Term], using: Iterable[Fact]) -> bool:
+        step = Step("lemma", item, tuple(hidden), tuple(dict.fromkeys(using)))
+        steps = self.attempt.strategy.solve_guess(self.attempt.checker.lemma(step))
+        return steps is not None and self.attempt.offer(step._replace(branches=(steps,)))
 
     def prove(self, item: Fact, shown: Iterable[Term] = (), tries: int = 6) -> bool:
         """As a lemma, hiding as much as possible. The newest names are shown again first."""
         shown = set(shown)
         for _ in range(tries):
-            leaves, size = self._cone(item, shown)
-            if size > _LARGEST_LEMMA:
+            if (leaves := self._leaves(item, shown)) is None:
                 return False
             reached = set(leaves)
-            using = [
-                f for leaf in leaves for f, subjects in self.about[leaf] if subjects <= reached
-            ]
+            using = [f for leaf in leaves for f, terms in self.about[leaf] if terms <= reached]
             hidden = [leaf for leaf in leaves if leaf in self.hidden]
-            step = Step("lemma", item, tuple(hidden), tuple(dict.fromkeys(using)))
-            steps = self.attempt.solve(self.attempt.checker.lemma(step))
-            if steps is not None:
-                return self.attempt.offer(step._replace(branches=(steps,)))
+            if self._offer(item, hidden, using):
+                return True
             if not hidden:
                 return False
             newest = max(map(self.hidden.__getitem__, hidden))
@@ -112,20 +114,26 @@ class Lemmas:
     def _ordered(self) -> list[Term]:
         return sorted(self.levels, key=self.levels.__getitem__)
 
-    def find_properties(self) -> None:
+    def from_properties(self, item: Fact, tries: int) -> bool:
+        """Prove a fact from the last few steps alone."""
+        self._find_properties()
+        self.hidden = self.levels
+        return self.prove(item, tries=tries)
+
+    def _find_properties(self) -> None:
         """Definiteness and symmetry, which a step often needs of the step before."""
-        prints = _Fingerprints(self.attempt.problem)
+        if not self.attempt.is_first("properties"):
+            return
+        matched, self.hidden = self.hidden, {}
         for term in self._ordered():
-            if term.shape and term.is_square and prints(term) == prints(term.T):
+            if term.shape and term.is_square and self.prints(term) == self.prints(term.T):
                 for kind in ("spd", "psd", "symmetric"):
                     if self.prove(fact(kind, term), tries=3):
                         self._keep(fact(kind, term), term)
                         break
+        self.hidden = matched
 
     def match(self) -> bool:
-        prints = _Fingerprints(self.attempt.problem)
-        if prints(self.goal.args[0]) != prints(self.goal.args[1]):
-            return False
         partial = _PartialSums(self.terms, self.levels)
         first: dict[Hashable, Term] = {}
         shapes = {term.shape for term in self.goal.args}
@@ -133,67 +141,51 @@ class Lemmas:
         for term in self._ordered():
             if term.shape not in shapes and not (term.shape and term.is_square):
                 continue
-            twin = first.setdefault(prints(term), term)
-            if twin is not term:
-                found = [(fact("equal", twin, term), (twin, term))]
-            else:
-                found = list(self._against_sums(term, partial, prints))
-            for item, subjects in found:
-                if self.prove(item, subjects):
-                    self._keep(item, *subjects)
-                    self._note_inverse(item, subjects)
-                elif (failures := failures + 1) > 8:
-                    return False
-        if self.goal in self.attempt.known.facts:
-            return True
-        for whole, nested in partial.completed():
-            item = fact("equal", whole, nested)
-            self.hidden |= dict.fromkeys(whole.args, -1)
-            step = Step("lemma", item, whole.args)
-            steps = self.attempt.solve(self.attempt.checker.lemma(step))
-            if steps is not None and self.attempt.offer(step._replace(branches=(steps,))):
-                # Whatever is known of the nested sum is needed too, though the goal lacks it.
-                self._keep(item, whole, nested)
-                for entry in self.about[nested]:
-                    self._index(entry[0], entry[1] - {nested} | {whole})
-        return self._conclude(partial)
+            twin = first.setdefault(self.prints(term), term)
+            found: Match | None = (fact("equal", twin, term), (twin, term))
+            if twin is term:
+                found = self._against_sums(term, partial.up_to(self.levels[term]))
+            if not found:
+                continue
+            item, subjects = found
+            if not (is_proved := self.prove(item, subjects, tries=1)):
+                self._find_properties()
+            if is_proved or self.prove(item, subjects):
+                self._keep(item, *subjects)
+                if item.args[1].op == "identity":  # later lemmas may then invert the sum
+                    self.prove(fact("invertible", subjects[1]), tries=1)
+            elif (failures := failures + 1) > 4:
+                return False
+        return self.goal in self.attempt.known.facts or self._conclude(partial.completed())
 
-    def _conclude(self, partial: "_PartialSums") -> bool:
-        nested = [term for _, term in partial.completed()]
-        if not nested:
+    def _conclude(self, sums: dict[Term, Term]) -> bool:
+        if not sums:
             return self.prove(self.goal)
-        leaves, _ = self._cone(self.goal, set())
-        using = [f for leaf in leaves for f, _ in self.about[leaf]]
-        extra = [term for leaf in leaves for _, terms in self.about[leaf] for term in terms]
-        hidden = [t for t in dict.fromkeys(leaves + nested) if t in self.hidden]
-        hidden += sorted({t for t in extra if t in self.levels} - set(hidden), key=self.terms.index)
-        step = Step("lemma", self.goal, tuple(hidden), tuple(dict.fromkeys(using)))
-        steps = self.attempt.solve(self.attempt.checker.lemma(step))
-        return steps is not None and self.attempt.offer(step._replace(branches=(steps,)))
+        for whole, nested in sums.items():
+            if self._offer(fact("equal", whole, nested), whole.args, ()):
+                self._keep(fact("equal", whole, nested), whole, nested)
+        # The facts that matter are about the nested sums, which the goal does not mention.
+        leaves = self._leaves(self.goal, set()) or []
+        entries = [entry for leaf in (*leaves, *sums.values()) for entry in self.about[leaf]]
+        named = set(leaves).union(*(terms for _, terms in entries))
+        hidden = [term for term in self.hidden if term in named]
+        return self._offer(self.goal, hidden, (item for item, _ in entries))
 
-    def _note_inverse(self, item: Fact, subjects: tuple[Term, ...]) -> None:
-        """PZ = I shows that both are invertible, so that later lemmas may invert them."""
-        for term in subjects if item.args[1].op == "identity" else ():
-            self.prove(fact("invertible", term), tries=1)
-
-    def _against_sums(
-        self, term: Term, partial: "_PartialSums", prints: "_Fingerprints"
-    ) -> Iterator[tuple[Fact, tuple[Term, ...]]]:
+    def _against_sums(self, term: Term, sums: dict[Term, Term]) -> Match | None:
         """A step of a recursion against the long sums of a closed form, cut off at that step."""
-        sums = partial.up_to(self.levels[term])
+        prints = self.prints
         for nested in sums.values():
             if nested.shape == term.shape and prints(nested) == prints(term):
-                yield fact("equal", term, nested), (term, nested)
-                return
-            if nested.shape == term.shape and term.is_square:
-                if prints(term * nested) == prints(g.unit(term)):
-                    yield fact("equal", term * nested, g.unit(term)), (term, nested)
-                    return
+                return fact("equal", term, nested), (term, nested)
+            is_square = nested.shape == term.shape and term.is_square
+            if is_square and prints(term * nested) == prints(g.unit(term)):
+                return fact("equal", term * nested, g.unit(term)), (term, nested)
         for side in self.goal.args if sums else ():
-            if side.shape == term.shape and len(g.walk(side, skip=sums)) < 24:
-                cut = g.substitute(side, sums)
+            if side.shape == term.shape and side not in self.levels:
+                cut = g.substitute(side, sums) if len(g.walk(side, skip=sums)) < 24 else side
                 if cut is not side and prints(cut) == prints(term):
-                    yield fact("equal", term, cut), (term, *sums.values())
+                    return fact("equal", term, cut), (term, *sums.values())
+        return None
 
 
 class _PartialSums:
@@ -225,8 +217,8 @@ class _PartialSums:
         found = {w: [term for birth, term in c if birth <= level] for w, c in self._chains.items()}
         return {whole: terms[-1] for whole, terms in found.items() if terms}
 
-    def completed(self) -> list[tuple[Term, Term]]:
-        return [(whole, chain[-1][1]) for whole, chain in self._chains.items()]
+    def completed(self) -> dict[Term, Term]:
+        return {whole: chain[-1][1] for whole, chain in self._chains.items()}
 
 
 class _Fingerprints:

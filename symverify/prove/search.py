@@ -4,12 +4,14 @@ from ..errors import Unsupported
 from ..kernel.check import Impossible, check
 from ..kernel.proof import Proof, Rejected, Step
 from ..kernel.scalars import Contradiction
+from ..kernel.series import Singular
+from ..refute.search import Search
 from ..terms import graph as g
 from ..terms.facts import FALSE, Fact, Problem
 from . import contradiction, equality, limits, order, rank, recursion, splitting
 from .attempt import Attempt, Steps
 
-_DEEPEST_SPLIT = 6
+_DEEPEST_SPLIT, _TRIAL_WORK = 6, 600
 
 
 def prove(problem: Problem, thorough: bool = False) -> Proof | None:
@@ -20,12 +22,18 @@ def prove(problem: Problem, thorough: bool = False) -> Proof | None:
 
 class Prover:
     def __init__(self, thorough: bool) -> None:
-        self._thorough = thorough
+        self.thorough = thorough
         self._solved: dict[Problem, Steps | None] = {}
         self._depth = 0
 
+    def tactic(self, attempt: Attempt, goal: Fact) -> bool:
+        return _tactic(attempt, goal)
+
+    def regularise(self, attempt: Attempt, error: Singular) -> bool:
+        return limits.regularise(attempt, error)
+
     def attempt(self, problem: Problem) -> Attempt:
-        return Attempt(problem, self._thorough, _tactic, limits.regularise, self.solve)
+        return Attempt(problem, self)
 
     def solve(self, problem: Problem) -> Steps | None:
         if problem not in self._solved and self._depth < _DEEPEST_SPLIT:
@@ -36,6 +44,17 @@ class Prover:
             finally:
                 self._depth -= 1
         return self._solved.get(problem)
+
+    def solve_guess(self, problem: Problem) -> Steps | None:
+        """For a problem that may well be false: a few trials cost less than a failed search."""
+        if problem not in self._solved:
+            search = Search(problem, shrink=False)
+            search.quick()
+            if search.instance and problem.goal.kind != "equal":
+                search.hunt(_TRIAL_WORK)
+            if search.counterexample:
+                self._solved[problem] = None
+        return self.solve(problem)
 
     def _checked(self, problem: Problem) -> Steps | None:
         attempt = self.attempt(problem)
