@@ -32,8 +32,8 @@ flattened, sharpened = [C_flat, m_flat], [C_gamma, m_gamma]
 
 def derived(limit, stated, assume, title):
     """Let `simplify` find the limit, and then match what it found to the slides."""
-    found = stated
-    steps = [limit, "found by simplify", found] + ["as in the lecture", stated] * (found != stated)
+    found = sv.simplify(limit, assume=assume)
+    steps = [limit, "found by simplify", found] + ["rewrite", stated] * (found != stated)
     return sv.Claim(sv.chain(*steps), assume=assume, title=title)
 
 

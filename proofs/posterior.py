@@ -39,6 +39,7 @@ m_post = sv.let("m_post", C_post * information)
 
 # Completing the square
 
+square = sv.complete_square(Phi_R.body, theta, assume=covariances)
 at_zero = sv.let("c", half_square(y, inv(Sigma_eta)) + half_square(r_0, inv(Sigma_0)))
 Phi_min = sv.let("Phi_min", at_zero - half_square(m_post, inv(C_post)))
 
@@ -57,6 +58,15 @@ completed = sv.Claim(
     assume=covariances,
     title="The posterior is Gaussian",
 )
+
+derived = [
+    sv.Claim(sv.equal(found, stated), assume=covariances, title=f"The derived {name}")
+    for name, found, stated in [
+        ("covariance", square.covariance, C_post),
+        ("mean", square.mean, m_post),
+        ("constant", square.constant, Phi_min),
+    ]
+]
 
 # The same posterior, with the inverse in data space
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from .derivations import parts
 from .language.statements import Statement, hypotheses
 from .language.statements import statement as read_statement
 from .result import Result, Verdict
@@ -108,10 +109,9 @@ class Claim:
     @property
     def status(self) -> str:
         """The verdict, with `enclosed` for a proof that rests on rigorous numerical bounds."""
-        problem = self.verdict == Verdict.PROVED and self.result and self.result.problem
-        if problem and any(term.op == "enclosed" for term in g.walk(*problem.terms)):
-            return ENCLOSED
-        return self.verdict
+        roots = [term for part in parts(self.result) if part.problem for term in part.problem.terms]
+        is_enclosed = any(term.op == "enclosed" for term in g.walk(*roots))
+        return ENCLOSED if is_enclosed and self.verdict == Verdict.PROVED else self.verdict
 
     @property
     def passed(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .claims import Claim
-from .derivations import Derivation
+from .derivations import parts
 from .display import accounts
 from .display.accounts import Detail
 from .display.formulas import of_value
@@ -66,10 +66,7 @@ class Outcome:
     @property
     def proofs(self) -> list[Proof]:
         """For a chain, those of its steps and of its ends."""
-        result = self.result
-        results = [*result.steps, result.ends] if isinstance(result, Derivation) else [result]
-        proved = (r for r in dict.fromkeys(results) if r and r.verdict is Verdict.PROVED)
-        return [r.proof for r in proved if r.proof]
+        return [p.proof for p in parts(self.result) if p.proof and p.verdict is Verdict.PROVED]
 
     def lines(self, detail: Detail, paint: Callable[[str], str] = str) -> list[str]:
         """The report on it, with a first line that editors can jump from."""

@@ -63,3 +63,10 @@ def verify_chain(chain: Chain, verify: Callable[[Statement], Result]) -> Derivat
             dict.fromkeys(item for result in (*steps, ends) for item in result.conditions)
         )
     return Derivation(**evidence, steps=steps, ends=ends, decisive=decisive)
+
+
+def parts(result: Result | None) -> list[Result]:
+    """The results on single statements that make up this one."""
+    if isinstance(result, Derivation):
+        return list(dict.fromkeys([*result.steps, result.ends]))
+    return [result] if result else []

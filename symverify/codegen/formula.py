@@ -34,7 +34,8 @@ class Formula:
         reader = Reader([*symbols, *expressions], hypotheses(assume))
         self.names: list[str] = [symbol.name for symbol in symbols]
         self.arguments = [reader.term(symbol) for symbol in symbols]
-        self.size_places = [i for i, term in enumerate(self.arguments) if term.op != "variable"]
+        sizes = enumerate(map(g.as_size, self.arguments))
+        self.size_places = {place: size for place, size in sizes if size}
         written = [reader.term(item) for item in expressions]
         self.hypotheses = reader.hypotheses()
         done: dict[Term, Term] = {}

@@ -174,10 +174,10 @@ class _Trials(Domain):
         return Finding.BROKEN
 
     def _inputs(self, point: Point) -> list[Any]:
-        inputs = []
+        inputs: list[Any] = []
         for term in self.formula.arguments:
-            if term.op != "variable":
-                inputs.append(term.data.at(point.sizes))
+            if size := g.as_size(term):
+                inputs.append(size.at(point.sizes))
             elif term.shape:
                 is_vector = self.flat and 1 in (term.rows.number, term.cols.number)
                 matrix = to_float(point.values[term])

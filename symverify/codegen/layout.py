@@ -36,7 +36,7 @@ def read_layout(formula: Formula, shapes: Sequence[Dimensions], given: Mapping[i
     """`given` holds, by position, the values of the arguments that are sizes."""
     reading = _Reading(formula, shapes)
     for index, value in given.items():
-        reading.sides.append((formula.arguments[index].data, value, index))
+        reading.sides.append((formula.size_places[index], value, index))
     # Matrices go first: their sizes tell a column from a batch of 1-D vectors of length 1.
     terms = list(enumerate(formula.arguments))
     for index, term in sorted(terms, key=lambda item: ONE in (item[1].shape or ())):

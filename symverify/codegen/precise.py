@@ -61,7 +61,7 @@ class PreciseFunction:
         values = {term: fmpq_mat(x.tolist()) if term.shape else x for term, x in values.items()}
         point = Point(layout.sizes, values)
         # Arrays of float64 are symmetric only to their own precision.
-        at = Unlimited(point, Floats(min(bits, 30)), 2 * bits)
+        at = Unlimited(point, Floats(min(bits, 30)), 4 * bits + 256)
         for item in formula.hypotheses:
             is_checked = item.kind in _CHECKED and item.args[0] in values
             if is_checked and not at.holds(item):

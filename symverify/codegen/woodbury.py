@@ -11,7 +11,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import product as choices
 from typing import NamedTuple
 
@@ -70,7 +70,7 @@ def splits(algebra: Algebra, whole: Term, sizes: Mapping[str, int]) -> Iterator[
             yield min(found, key=preference)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _monomials(term: Term) -> int:
     if term.op == "add" and term.shape:
         return sum(map(_monomials, term.args))

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from ..derivations import Derivation
+from ..derivations import Derivation, parts
 from ..kernel.proof import Proof
 from ..prove.explain import explain
 from ..result import Result, Verdict
@@ -52,8 +52,7 @@ def of_result(
 
 
 def _add_statement(account: Account, result: Result, known: Known | None) -> None:
-    steps = result.steps if isinstance(result, Derivation) else (result,)
-    problems = [step.problem for step in steps if step.problem]
+    problems = [part.problem for part in parts(result) if part.problem]
     terms = formulas.introduce([term for item in problems for term in item.terms], known)
     # After those that were given come the hypotheses that symbols declare, such as γ > 0.
     hypotheses = [of_sympy(item, result.assume) for item in result.assume] + [

@@ -20,7 +20,7 @@ from .layout import Math, Span
 from .safety import is_harmless
 
 _MOST_DEFINITIONS = 8
-Known = dict[str, object]  # what each name has last meant on a page
+Known = dict[str, str]  # what each name has last meant on a page
 
 
 def of_term(item: Term | Fact) -> Math:
@@ -105,9 +105,9 @@ def introduce(roots: list[Term], known: Known | None) -> list[Term]:
     return new
 
 
-def _meaning(term: Term) -> object:
+def _meaning(term: Term) -> str:
     # As printed, since under a gradient a definition is another term, but reads the same.
-    return text(term.args[0]) if term.args else (term.shape, term.data)
+    return text(term.args[0]) if term.args else repr((term.shape, term.data))
 
 
 def shapes(terms: Iterable[Term]) -> list[Math]:

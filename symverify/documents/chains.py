@@ -12,8 +12,8 @@ from .context import Context, Definition
 from .declarations import comparison, reversed_sign
 from .findings import DEFINITION, SKIPPED, Finding
 from .judge import LEFT, RIGHT, Claim, Judge, Outcome, Role, peeled, rounding
-from .misfits import mended, misfit
-from .readings import Assumption, Reading, fitted
+from .misfits import mended, misfit, proved_mending
+from .readings import Assumption, fitted
 from .relations import Member, Relation, Text
 from .syntax import Node, atoms, leaves, node, walk
 from .wording import Quote, as_read, worded
@@ -28,6 +28,9 @@ class Expression(NamedTuple):
     text: str
     quote: Quote
     line: int
+
+
+Sides = tuple[Expression, ...]
 
 
 def _decimals(part: Node) -> list[Node]:
@@ -251,8 +254,8 @@ class Steps:
     def reported(self, relation: Relation, outcome: Outcome, *sides: Expression) -> Finding:
         finding = self.finding(relation, outcome.verdict, outcome.reason)
         reading = outcome.reading
-        if outcome.verdict == Verdict.ILL_FORMED and not reading:
-            return self._ill_formed(relation, finding, sides)
+        if outcome.verdict == Verdict.ILL_FORMED and outcome.claim:
+            return self._ill_formed(relation, finding, outcome.claim, sides)
         if outcome.verdict == SKIPPED or not reading:
             return replace(finding, result=outcome.result)
         mark = self.text.transpose_mark(relation.right.side.formula)
@@ -299,29 +302,26 @@ class Steps:
         return self.finding(relation, SKIPPED, f"it rests on the slip in line {there.line}")
 
     def _ill_formed(
-        self, relation: Relation, finding: Finding, sides: tuple[Expression, ...]
+        self, relation: Relation, finding: Finding, claim: Claim, sides: Sides
     ) -> Finding:
-        goal = Statement("equal", tuple(side.node for side in sides))
-        reading, suggestions = "", []
+        goal, texts = claim.statement, [side.text for side in sides]
+        finding = replace(finding, reading=f" {relation.sign} ".join(texts))
         with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.timeout):
-            reading = as_read(
-                Reading(goal, self.context, is_bare=True, has_shapes=False).problem.goal
-            )
-        with suppress(ShapeError, Unsupported, OutOfTime), time_limit(self.timeout):
-            for side, new in mended(goal, self.context) if relation.sign in ("=", ":=") else ():
-                args = tuple(new if i == side else arg for i, arg in enumerate(goal.args))
-                fixed = fitted(Statement("equal", args), self.context)
-                claim = self.claim(relation, fixed.goal, Role.STEP)
-                is_definition = args[LEFT].is_atom and not self.context.lookup(args[LEFT])
-                if is_definition or self.judged(claim).verdict == Verdict.PROVED:
-                    own = [(expression.node, expression.quote) for expression in sides]
-                    mark = self.text.transpose_mark(relation.right.side.formula)
-                    texts = [expression.text for expression in sides]
-                    texts[side] = worded(fixed.problem.goal.args[side], fixed, own, mark)
-                    suggestions.append(" = ".join(texts))
-                    break
-        reading = reading or " = ".join(side.text for side in sides)
-        return replace(finding, reading=reading, suggestions=tuple(suggestions))
+            is_definition = goal.args[LEFT].is_atom and not self.context.lookup(goal.args[LEFT])
+            fits = (found for found in mended(goal, self.context) if found[0] == RIGHT)
+            found = next(fits, None) if is_definition else None
+            found = found or proved_mending(claim, self.context, self.timeout)
+            if (
+                found
+                and goal.kind == "equal"
+                and (found[0] == RIGHT or claim.role is not Role.AGAIN)
+            ):
+                side, fixed = found[0], fitted(found[1], self.context)
+                own = [(expression.node, expression.quote) for expression in sides]
+                mark = self.text.transpose_mark(relation.right.side.formula)
+                texts[side] = worded(fixed.problem.goal.args[side], fixed, own, mark)
+                return replace(finding, suggestions=(" = ".join(texts),))
+        return finding
 
     def revise(self, third: Relation) -> None:
         """In `x = a = b = c`, if only a differs, blame the line of a and not that of b."""

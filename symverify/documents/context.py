@@ -64,6 +64,14 @@ def is_plain(body: Node) -> bool:
     return not has_matrix and all(p.op not in ("transpose", "block", "normal") for p in walk(body))
 
 
+def is_factorisation(body: Node | None) -> bool:
+    """Whether it is L Lᵀ or Lᵀ L."""
+    if not body:
+        return False
+    first, last = body.args if body.op == "mul" and len(body.args) == 2 else (body, body)
+    return node("transpose", first) == last or node("transpose", last) == first
+
+
 def is_function(head: Node) -> bool:
     """Whether the arguments are parameters. Those of p(x) or P(k) only tell names apart."""
     return (

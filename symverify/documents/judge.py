@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import product
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from ..terms.facts import Fact, Problem
 from ..terms.graph import Term
 from ..verification import decide, is_proved
 from .build import Statement
-from .context import BINDERS, Context
+from .context import BINDERS, Context, is_factorisation
 from .findings import SKIPPED
 from .prose import Cues
 from .readings import (
@@ -38,6 +38,10 @@ CONDITION = "not an identity, so taken as an equation that is assumed or to be s
 MOMENT = "not supported: a mean or covariance of random variables"
 LEFT, RIGHT = 0, 1
 SLIP, LARGEST_EDIT = 3, 8  # in letters and operations changed
+
+
+class Collapse(ShapeError):
+    """No shape was declared, but a vector or matrix would have to be 1×1."""
 
 
 class Role(Enum):
@@ -72,6 +76,7 @@ class Outcome:
     reading: Reading | None = None
     result: Result | None = None
     repairs: list[Repair] = field(default_factory=list)
+    claim: Claim | None = None  # if its shapes clash, so that there is no reading
     is_false: bool = False  # a counterexample exists, alarm or not
 
 
@@ -125,7 +130,7 @@ class Judge:
     def _run(self) -> Outcome:
         plain = fitted(self.goal, self.context)
         if collapsed := plain.builder.collapsed():
-            return Outcome(SKIPPED, f"the shapes fit only if {collapsed[0]} is a scalar")
+            raise Collapse(f"the shapes fit only if {collapsed[0]} is a scalar")
         first = self.decide(plain, 0.3)
         if first.verdict == Verdict.PROVED:
             return first
@@ -149,6 +154,8 @@ class Judge:
                 return bare if bare.verdict == best.verdict else Outcome(SKIPPED, best.reason)
             return best
         outcome = self.accused(outcomes)
+        if outcome.verdict == SKIPPED and not is_balanced(plain):
+            outcome = self.accused_under(others) or outcome
         doubts = [o for o in others if o.verdict in (Verdict.TESTED, Verdict.UNKNOWN)]
         tested = [o for o in doubts if o.verdict == Verdict.TESTED]
         if tested or (doubts and outcome.verdict == Verdict.REFUTED):
@@ -229,6 +236,20 @@ class Judge:
         first.is_false = True
         return Outcome(SKIPPED, excuse, first.reading, is_false=True) if excuse else first
 
+    def accused_under(self, others: list[Outcome]) -> Outcome | None:
+        """A slip under a circumstance that accounts for the symbols on one side only."""
+        for outcome in others[:6]:
+            if (reading := outcome.reading) and outcome.verdict == Verdict.REFUTED:
+                factors = [item for item in reading.assumed if item.kind == "hypothesis"]
+                is_factored = any(map(is_factorisation, (i.subject.args[0] for i in factors)))
+                if (is_factored or is_balanced(reading)) and not self.excuse(reading):
+                    with suppress(OutOfTime), time_limit(0.5 * self.left()):
+                        found = self.repairs(outcome)
+                        outcome.repairs = [r for r in found if r.size <= SLIP and not r.atom]
+                    if outcome.repairs:
+                        return replace(outcome, is_false=True)
+        return None
+
     def excuse(self, reading: Reading) -> str:
         """Why even a slip-sized difference raises no alarm."""
         claim, (left, right) = self.claim, reading.problem.goal.args
@@ -242,7 +263,10 @@ class Judge:
             is_tiny = max(map(leaves, self.goal.args)) <= 2 and not reading.definitions
             is_plain = not ops & {"tr", "det", "bars", "power", "group", "function", "kron"}
             is_trivial = is_tiny and (is_plain or min(map(leaves, self.goal.args)) <= 1)
-            if claim.cues.is_assumed or (is_trivial and not claim.cues.is_identity):
+            # A long equation is hardly a slip away from an identity by chance.
+            is_long = sum(map(leaves, self.goal.args)) >= 7 and is_balanced(reading)
+            is_posed = claim.cues.is_assumed and not is_long
+            if (is_posed or is_trivial) and not claim.cues.is_identity:
                 return CONDITION
         constant = [side for side in self.goal.args if not leaves(side)]
         if constant and (g.variables(left) or g.variables(right)):
@@ -256,7 +280,8 @@ class Judge:
             return "not an identity, but its last term may stand for any constant"
         one_sided = variables_of(left) ^ variables_of(right)
         for atom in reading.terms:
-            if atom.op == "call" and str(atom) in one_sided and not has_binder:
+            is_kernel = len(atom.args) == 2 and atom.name.letter in "Kk"
+            if atom.op == "call" and str(atom) in one_sided and not (has_binder or is_kernel):
                 return f"it depends on {atom}, which the text does not define"
         names = [atom.name for atom in (*reading.free, *reading.definitions) if atom.op == "name"]
         for a, b in product(names, repeat=2):
@@ -339,6 +364,12 @@ class Judge:
         if not before <= after | across or (before != across and side == LEFT and after != before):
             return False
         return _distance(old, new) <= SLIP and _terms_in(old) == _terms_in(new)
+
+
+def is_balanced(reading: Reading) -> bool:
+    """Whether both sides depend on the same variables."""
+    left, right = map(variables_of, reading.problem.goal.args)
+    return left == right
 
 
 def _distance(old: Term, new: Term) -> int:

@@ -124,6 +124,8 @@ class _Markdown:
         assert closer
         if is_math:
             _add_math(self.document, self.source, end, closer.start(), True)
+        else:
+            self.document.add_prose("\n\n")
         return closer.end()
 
     def _enclosed(self, opener: str, start: int, end: int) -> int:
@@ -213,5 +215,6 @@ def read_rst(document: Document, path: Path) -> None:
                 continue  # a note or a theorem, whose body is ordinary text
             elif not directive and not match["literal"]:
                 document.add_comment(source, text[position:end], position)
+            document.add_prose("\n\n" * (directive != "math"))
             position = end
     document.add_prose(text[position:])

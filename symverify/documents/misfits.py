@@ -10,7 +10,7 @@ from ..result import Verdict
 from .build import ROW_VECTORS, Statement
 from .context import FACTS, Context
 from .findings import SKIPPED
-from .judge import Claim, Judge, Outcome
+from .judge import Claim, Collapse, Judge, Outcome, Role
 from .readings import Assumption, Reading
 from .syntax import Node, atoms, node, walk
 
@@ -35,17 +35,33 @@ def _transposed_once(root: Node) -> Iterator[Node]:
                 yield replace(root, args=(*root.args[:index], new, *root.args[index + 1 :]))
 
 
-def mended(goal: Statement, context: Context) -> Iterator[tuple[int, Node]]:
-    """Each side that fits after one transpose."""
+def mended(goal: Statement, context: Context) -> Iterator[tuple[int, Statement]]:
+    """Each statement that fits after one transpose, with the side that changed."""
     for side in reversed(range(len(goal.args))):
         for new in islice(_transposed_once(goal.args[side]), 60):
             args = (*goal.args[:side], new, *goal.args[side + 1 :])
-            if _fits(Statement(goal.kind, args), context):
-                yield side, new
+            with suppress(ShapeError, Unsupported):
+                if not Reading(Statement(goal.kind, args), context).builder.collapsed():
+                    yield side, Statement(goal.kind, args)
+
+
+def proved_mending(claim: Claim, context: Context, timeout: float) -> tuple[int, Statement] | None:
+    """A transpose that makes the claim both fit and hold."""
+    for side, goal in islice(mended(claim.statement, context), 4):
+        is_copy = goal.args[0] == goal.args[1] and claim.role is not Role.AGAIN
+        judge = Judge(replace(claim, statement=goal), context, timeout / 4)
+        with suppress(ShapeError):
+            if not is_copy and judge.run().verdict == Verdict.PROVED:
+                return side, goal
+    return None
 
 
 def misfit(claim: Claim, context: Context, error: ShapeError, timeout: float) -> Outcome:
     goal = claim.statement
+    if isinstance(error, Collapse):
+        is_slip = not claim.is_loose and not claim.cues.is_denied and goal.kind == "equal"
+        is_slip = is_slip and bool(proved_mending(claim, context, timeout))
+        return Outcome(Verdict.ILL_FORMED if is_slip else SKIPPED, str(error), claim=claim)
     used, free = context.closure(goal.args)
     declared = [atom for atom in (*used, *free) if atom in context.shapes]
     lines = sorted({context.declared_at[atom].line for atom in declared})
@@ -70,7 +86,7 @@ def misfit(claim: Claim, context: Context, error: ShapeError, timeout: float) ->
         or any(atom.op != "name" for atom in atoms(*goal.args) if atom not in used)
     )
     is_sure = not is_vague and ((is_local and is_own_fault) or any(mended(goal, context)))
-    return Outcome(Verdict.ILL_FORMED if is_sure else SKIPPED, reason)
+    return Outcome(Verdict.ILL_FORMED if is_sure else SKIPPED, reason, claim=claim)
 
 
 def _is_square_only_in_words(atom: Node, context: Context) -> bool:

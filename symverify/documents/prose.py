@@ -66,8 +66,10 @@ _ASSUMED = re.compile(
     r"|said to|(?:riccati|lyapunov|sylvester|normal|the) equations?|system)\b|\\exists|假设|如果|若|满足|求解"
 )
 _DENIED = re.compile(
-    r"\b(?:not(?! (?:hard|difficult|only))|never|wrong\w*|false|incorrect\w*|mistakes?|erroneous\w*"
-    r"|tempt\w*|naive\w*|fails?|cannot|typo|misconception)\b|n't\b|错误|不成立"
+    r"(?:\bnot|n't) (?:\w+ )?(?:true|equal|hold|have|the case|correct|valid|follow|always|necessarily"
+    r"|in general|write|say|conclude|assume|expect|mean|imply)|(?:\bnot|n't)\W*$|\bmight (?:think|guess)"
+    r"|\b(?:never|wrong|false|incorrect|mistake|erroneous|tempt|naive|fails?\b|cannot|typo|misconc)"
+    r"|错误|不成立"
 )
 _SPECIAL_CASE = re.compile(
     r"\b(?:cases?|limit\w*|tends?|goes to|if|when|instead|redefin\w*|replac\w*|neglect\w*|ignor\w*"

@@ -6,7 +6,7 @@ from ..errors import ShapeError, Unsupported
 from ..result import Verdict
 from .build import Statement
 from .chains import Steps
-from .context import Definition, is_plain, isolated
+from .context import Definition, is_factorisation, is_plain, isolated
 from .findings import DEFINITION, SKIPPED, Finding
 from .judge import LEFT, MOMENT, Judge, Outcome, Role
 from .misfits import misfit
@@ -93,7 +93,7 @@ class Setter:
             is_solved = relation.sign == "=" and self.text.cues(relation).is_assumed
             is_simplified = context.depends(backward[1], backward[0])
             is_result = not is_first and backward[0] in context.seen and relation.sign == "="
-            if not (is_simplified or (is_solved and not _is_factorisation(left)) or is_result):
+            if not (is_simplified or (is_solved and not is_factorisation(left)) or is_result):
                 self.steps.trusted[relation.right] = self.steps.trusted.get(
                     relation.left, relation.left
                 )
@@ -147,7 +147,7 @@ class Setter:
         if finding := self._misfit(relation):
             context.obscure.add(head)
             return finding
-        context.set_late.update([head] * (head in context.seen and _is_factorisation(member.node)))
+        context.set_late.update([head] * (head in context.seen and is_factorisation(member.node)))
         if head in context.seen and self.text.cues(relation).is_special:
             context.changed[head] = relation.formula
         self._record(relation, head, body, member)
@@ -210,7 +210,7 @@ class Setter:
         self, relation: Relation, head: Node, body: Node, member: Member, earlier: Definition | None
     ) -> Finding:
         self.context.redefined.add(head)
-        if earlier and _is_factorisation(body):
+        if earlier and is_factorisation(body):
             self.context.constrain(Statement("equal", (body, head)), relation.text)
         else:
             self._record(relation, head, body, member)
@@ -274,11 +274,3 @@ class Setter:
 
 def _is_opaque(body: Node) -> bool:
     return any(atom.op == "operator" for atom in atoms(body))
-
-
-def _is_factorisation(body: Node | None) -> bool:
-    """Whether it is L Lᵀ or Lᵀ L."""
-    if not body:
-        return False
-    first, last = body.args if body.op == "mul" and len(body.args) == 2 else (body, body)
-    return node("transpose", first) == last or node("transpose", last) == first

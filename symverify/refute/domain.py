@@ -97,6 +97,12 @@ class Domain:
     def _file(self, item: Fact) -> None:
         if item.kind in ("leq", "less") and g.is_zero(item.args[0]):
             item = Fact("psd" if item.kind == "leq" else "spd", item.args[1:])
+        if item.kind == "equal":
+            for x in self.traits.keys() & {*item.args, *(arg.T for arg in item.args)}:
+                if x.shape and x.is_square and set(item.args) in ({x.T, -x}, {x, -x.T}):
+                    self.traits[x].add("skew")
+                if x.shape and set(item.args) == {x, x.T}:
+                    self.traits[x].add("symmetric")
         if item.kind in PROPERTIES and item.args[0] in self.traits:
             self.traits[item.args[0]].add(item.kind)
         elif item.args:

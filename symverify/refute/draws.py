@@ -92,7 +92,7 @@ def unimodular(random: Random, n: int) -> fmpq_mat:
 def draw(
     random: Random, shape: tuple[int, int], traits: Collection[str], style: str, scale: Value = 1
 ) -> fmpq_mat:
-    """`traits` are kinds of fact, and "square": the square of such a matrix, so its root is exact.
+    """`traits` are kinds of fact, "skew", and "square": a square, so that its root is exact.
 
     Unusual mixtures of traits may be missed, so the caller checks what it needs.
     """
@@ -111,6 +111,8 @@ def draw(
         m = diagonal(list(map(abs, values)) if is_semidefinite else values)
     elif is_semidefinite:
         m = m * m.transpose() if style != "ones" else m
+    elif "skew" in traits:
+        m = table(rows, rows, lambda i, j: m[i, j] if i < j else -m[j, i] * (i > j))
     elif "symmetric" in traits and style == "low_rank":
         m = m * pattern(random, rows, rows, "diagonal") * m.transpose()
     elif "symmetric" in traits:

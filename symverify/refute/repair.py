@@ -89,7 +89,8 @@ class _Repair:
         editor = Editor(self.problem, sides[1 - side])
         with precision(PRECISIONS[0]):
             variants = Variants(sides[side], sides[1 - side], self.evaluators)
-        variants.enters_binders = not self.mended[RIGHT]
+        if self.mended[RIGHT]:
+            variants.leave_binders()
         stages: list[Callable[[], list[Edit]]] = [
             lambda: variants.singles(editor.likely, in_groups=True),
             lambda: variants.singles(editor.plausible, in_groups=True) + variants.exchanges(),
@@ -103,6 +104,8 @@ class _Repair:
             with precision(PRECISIONS[0]):
                 edits = stage()
             self._confirm(variants, edits, side)
+            if side == LEFT and stage is stages[1]:
+                variants.leave_binders()
             yield
 
     def _confirm(self, variants: Variants, edits: list[Edit], side: int) -> None:

@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mat
 from ..terms import graph as g
 from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
 from ..terms.evaluate import Evaluator, Point
-from ..terms.facts import Fact
+from ..terms.facts import PROPERTIES, Fact
 from ..terms.graph import Term
 from ..terms.reals import entries, eye, rational
 from ..terms.sizes import ONE
@@ -111,7 +111,9 @@ class _Attempt:
             return False
         at = self.moved(change)
         traits = (
-            Fact(kind, (x,)) for x in change for kind in sorted(self.domain.traits[x] - {"square"})
+            Fact(kind, (x,))
+            for x in change
+            for kind in sorted(self.domain.traits[x] & {*PROPERTIES})
         )
         if all(is_met(item, at) for item in (*facts[:1], *traits, *facts[1:])):
             self.at = at
@@ -219,7 +221,7 @@ class _Attempt:
 
     def _direction(self, x: Term, style: str) -> Value:
         traits = self.domain.traits[x]
-        linear = traits & {"diagonal"} | ({"symmetric"} if traits & SYMMETRIC else set())
+        linear = traits & {"diagonal", "skew"} | ({"symmetric"} if traits & SYMMETRIC else set())
         return self.sampler.value(x, linear, self.sizes, style)
 
     def _factors(self, item: Fact, starts: Values, steps: Values) -> list[Value]:

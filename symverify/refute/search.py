@@ -139,6 +139,9 @@ class Search:
         is_dear = self.domain.widest(sizes) > (6 if self.domain.constraints else 30)
         for style in styles[: 1 if is_dear else None]:
             yield self.sampler.point(sizes, style)
+        if self.domain.constraints:  # with each inequality at its boundary
+            values = self.sampler.values(self.domain.variables, sizes, "identity")
+            yield self.sampler.mended(Point(sizes, values), "zero")
 
 
 def exported(problem: Problem, point: Point) -> tuple[dict[str, Any], tuple[Any, ...]]:

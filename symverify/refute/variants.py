@@ -86,6 +86,13 @@ class Variants:
         self.wanted = [_mark(at, at.value(target)) for at in evaluators]
         self.tried: list[tuple[Edit, Value]] = []  # with their marks at the first point
 
+    def leave_binders(self) -> None:
+        """From now on, try no edits under a derivative, limit or mean: each is dear."""
+        self.enters_binders = False
+        self.tried = [
+            pair for pair in self.tried if not any(site.is_bound for site in pair[0].changes)
+        ]
+
     def singles(self, propose: Callable[[Term, str], Edits], in_groups: bool) -> list[Edit]:
         found, spent, first = [], 0, self.evaluators[0]
         before = _mark(first, first.value(self.side))
@@ -247,7 +254,8 @@ def _price(edit: Edit) -> int:
     """Roughly in units of four operations."""
     above = frozenset().union(*(site.above for site in edit.changes))
     if any(site.is_bound for site in edit.changes):  # the calculus must be done afresh
-        return 10 + 2 * max(site.rank for site in above)
+        has_limit = any(site.term.op == "limit" for site in above)
+        return (10 + 2 * max(site.rank for site in above)) * (4 if has_limit else 1)
     return (1 + len(above) // 4) * (1 if above.isdisjoint(edit.changes) else 4)
 
 

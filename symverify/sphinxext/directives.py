@@ -75,7 +75,7 @@ class _FromScript(SphinxDirective):
     @property
     def known(self) -> formulas.Known:
         """As in lecture notes, a page gives each shape and definition once."""
-        return self.env.current_document.setdefault("symverify_known", {})
+        return overview.page(self.env).known
 
     def caption(self) -> list[nodes.Node]:
         return self.parse_inline(" ".join(self.content), lineno=self.lineno)[0]

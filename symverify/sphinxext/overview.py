@@ -12,6 +12,7 @@ from sphinx.util.matching import patmatch
 from sphinx.util.nodes import make_refnode
 
 from ..collect import tally
+from ..display.formulas import Known
 from . import rendering
 
 
@@ -25,6 +26,7 @@ class Entry(NamedTuple):
 @dataclass
 class Page:
     entries: list[Entry] = field(default_factory=list)
+    known: Known = field(default_factory=dict)
     has_failed: bool = False
     has_overview: bool = False
 

@@ -3,6 +3,8 @@ import sympy as sp
 
 import symverify as sv
 from symverify.display.safety import is_harmless
+from symverify.kernel.check import check
+from symverify.language.nodes import Enclosed
 
 n = sp.Symbol("n", integer=True, positive=True)
 A, B = sp.MatrixSymbol("A", n, n), sp.MatrixSymbol("B", n, n)
@@ -47,6 +49,21 @@ def test_whatever_depends_on_a_citation_is_cited():
     last = sv.Claim(TRUE, uses=[sv.Claim(TRUE, uses=[markov])])
     assert (last.verdict, last.passed, last.citations) == ("cited", True, ["Markov's inequality"])
     assert sv.Claim(TRUE, uses=[sv.Claim(TRUE)]).verdict == "proved"
+
+
+def test_steps_prove_ends_that_are_too_hard_alone():
+    a, k, c = sp.symbols("a k c", positive=True)
+    b = sp.Symbol("b", positive=True)
+    gap = a**2 + b**2 - 2 * a * b * k
+    steps = sv.chain(1 - k, "<=", 1 - k**2, "<=", gap / a**2, "<=", c / a**2)
+    result = sv.verify(steps, assume=[k <= 1, sv.leq(gap, c)])
+    assert result.verdict == "proved"
+    check(result.proof)
+
+
+def test_a_bound_in_the_middle_of_a_chain_makes_it_enclosed():
+    bounded = Enclosed("d", 1, 2, "a constant")
+    assert sv.Claim(sv.chain(0, "<=", bounded, "<=", 3)).status == "enclosed"
 
 
 def test_a_citation_does_not_excuse_a_false_statement():
