@@ -65,24 +65,26 @@ solution = 2 * sp.atan(half * sp.sin(theta) / (1 + half * sp.cos(theta)))
 posterior = likelihood(solution) * prior
 
 Z = sv.evidence(posterior, line, digits=10)
-c = sv.value_of(steepest * C.body.subs(M, 1) / sp.sqrt(Z), digits=6)
+c = sv.value_of(steepest * C.body.subs(M, 1) / sp.sqrt(Z), digits=6).named("c_sin")
 
 
 @cache
 def distance(steps, digits=4):
     approximate = likelihood(sv.euler(field, x, 0, steps)) * prior
-    return sv.hellinger(posterior, approximate, line, digits=digits).named(f"D_{steps}")
+    return sv.hellinger(posterior, approximate, line, digits=digits).named(f"S_{steps}")
 
 
 example = sv.Claim(sv.leq(distance(16), c / 16), title="With 16 steps the distance is below c·δ")
 
-# The rate is no better than first order either: N times the distance stays within fixed bounds.
+# For the decay problem the rate is no better than first order: N·D_N does not fall to zero.
 step_counts = [2**k for k in range(1, 9)]
-least, most = sp.Rational(2, 5), sp.Rational(3, 5)
-first_order = [
-    sv.Claim(
-        sv.chain(least, "<=", steps * decay.distance(steps, digits=6), "<=", most),
-        title=f"Decay with {steps} steps: the distance is about δ/2",
-    )
-    for steps in step_counts
-]
+scaled = [steps * decay.distance(steps, digits=6) for steps in reversed(step_counts)]
+first_order = sv.Claim(
+    sv.chain(
+        sp.Rational(49, 100),
+        *(part for D in scaled for part in ("<=", D)),
+        "<=",
+        sp.Rational(11, 20),
+    ),
+    title="For N = 2 to 256, the distance stays close to δ/2",
+)

@@ -16,6 +16,20 @@ def form(vector, matrix):
     return sv.scalar(sp.MatMul(sp.Transpose(vector), matrix, vector))
 
 
+# The exponent
+
+m = sp.MatrixSymbol("m", n, 1)
+
+as_norm = sv.Claim(
+    sv.equal(form(x - m, inv(C)), form(inv(sv.sqrtm(C)) * (x - m), sp.Identity(n))),
+    assume=[sv.spd(C)],
+    title="The exponent is a squared length",
+)
+
+peak = sv.Claim(
+    sv.leq(-form(x - m, inv(C)) / 2, 0), assume=[sv.spd(C)], title="The mean is the mode"
+)
+
 # The normaliser. Substituting x = m + C^½ z leaves n integrals in one variable.
 
 whitened = sv.Claim(
@@ -58,11 +72,28 @@ completed = sv.Claim(
     title="A quadratic exponent has mean A⁻¹b and covariance A⁻¹",
 )
 
+# Gaussian noise and a Gaussian prior. The vector g stands for the prediction of any model.
+
+k = sp.Symbol("k", integer=True, positive=True)
+Sigma_eta, Sigma_0 = sp.MatrixSymbol("Sigma_eta", k, k), sp.MatrixSymbol("Sigma_0", n, n)
+y, g = sp.MatrixSymbol("y", k, 1), sp.MatrixSymbol("g", k, 1)
+theta, r_0 = sp.MatrixSymbol("theta", n, 1), sp.MatrixSymbol("r_0", n, 1)
+
+misfit = sv.let("Phi", form(y - g, inv(Sigma_eta)) / 2)
+penalty = form(theta - r_0, inv(Sigma_0)) / 2
+potential = sv.let("Phi_R", misfit + penalty)
+
+posterior = sv.Claim(
+    sv.equal(sp.exp(-misfit) * sp.exp(-penalty), sp.exp(-potential)),
+    assume=[sv.spd(Sigma_eta), sv.spd(Sigma_0)],
+    title="Likelihood times prior adds the exponents",
+)
+
 # The root of a product of two Gaussians is a third
 
 both = [sv.spd(C_1), sv.spd(C_2)]
 precision = sv.let("P", (inv(C_1) + inv(C_2)) / 2)
-centre = sv.let("m", inv(precision) * (inv(C_1) * m_1 + inv(C_2) * m_2) / 2)
+centre = sv.let("mbar", inv(precision) * (inv(C_1) * m_1 + inv(C_2) * m_2) / 2)
 average = sv.let("Cbar", (C_1 + C_2) / 2)
 separation = form(m_1 - m_2, inv(average)) / 8
 

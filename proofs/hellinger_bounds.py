@@ -29,11 +29,14 @@ def likelihood(prediction, data=y, noise=sigma):
 posterior = likelihood(exact) * prior
 
 
+def approximate(steps):
+    """The posterior that Euler's method gives."""
+    return likelihood(discrete.subs(N, steps)) * prior
+
+
 @cache
 def distance(steps, digits=50):
-    """From the exact posterior to that of Euler's method with `steps` steps."""
-    approximate = likelihood(discrete.subs(N, steps)) * prior
-    return sv.hellinger(posterior, approximate, line, digits=digits).named(f"D_{steps}")
+    return sv.hellinger(posterior, approximate(steps), line, digits=digits).named(f"D_{steps}")
 
 
 # The slope of √L as a function of the prediction is greatest at a residual of σ√2. For θ < 0
@@ -45,7 +48,7 @@ steepest, shallow = slope.subs(r, sigma * sp.sqrt(2)), slope.subs(r, 1 - y)
 # Euler errs by at most δ·θ²·exp(−θ) while θ ≤ N. Beyond that, |√L − √L_δ| ≤ 1 ≤ δ·θ.
 error = theta**2 * sp.exp(-theta)
 phi = sv.let(
-    "phi",
+    "varphi",
     sp.Piecewise(
         (shallow * error, theta < 0),
         (steepest * error, theta < 2),
@@ -53,22 +56,22 @@ phi = sv.let(
     ),
 )
 dominated = sv.cited(
-    r"\left|\sqrt{L(\theta)} - \sqrt{L_\delta(\theta)}\right| \le \phi(\theta)\,\delta"
+    r"\left|\sqrt{L(\theta)} - \sqrt{L_\delta(\theta)}\right| \le \varphi(\theta)\,\delta"
     r"\quad\text{for } \delta = 1/N \le 1/2",
     by="the mean value theorem",
     title="Euler's method moves the root of the likelihood by at most φ·δ",
 )
 
-Z = sv.evidence(posterior, line, digits=20)
+Z = sv.evidence(posterior, line, digits=20).named("Z")
 
 
-def constant(phi, name="c"):
+def constant(phi, name):
     """K₁/√Z, where K₁² is the prior mean of φ². well_posedness.py derives this constant."""
     mean_square = sv.posterior_mean(prior, line, of=phi**2, digits=10)
     return sv.value_of(sp.sqrt(mean_square / Z), digits=6).named(name)
 
 
-c = constant(phi)
+c = constant(phi, "c")
 
 exists = sv.Claim(sv.spd(Z), title="The evidence is positive, so the posterior exists")
 distances = {steps: distance(steps) for steps in (4, 16, 256)}

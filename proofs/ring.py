@@ -69,8 +69,8 @@ concentrates = sv.cited(
     title="The posterior concentrates on the circle, weighted by the prior",
 )
 
-observed = 1
-prior = sp.exp(-((theta_1 - 1) ** 2 + theta_2**2) / 2)
+observed, prior_mean = 1, (1, 0)
+prior = sp.exp(-((theta_1 - prior_mean[0]) ** 2 + theta_2**2) / 2)
 posterior = sp.exp(-misfit(G).subs(y, observed)) * prior
 turned = sp.exp(sp.log(prior).expand().subs(theta_2**2, s - theta_1**2).subs(polar))
 turn = (alpha, 0, sp.pi)  # the other half of the circle mirrors this one

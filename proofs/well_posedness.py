@@ -24,16 +24,30 @@ a, b, delta, K_1 = sp.symbols("a b delta K_1", positive=True)  # a = √Z and b 
 k = sp.Symbol("k", nonnegative=True)  # the cosine
 
 existence = sv.cited(
-    r"L > 0 \text{ and } L \text{ bounded} \implies "
-    r"0 < Z = \int L(\theta)\,\rho_\mathrm{prior}(\theta)\,d\theta < \infty",
+    r"0 < Z < \infty \implies \rho_\mathrm{post}(\theta) = "
+    r"\frac1Z\,\rho_\eta\big(y - \mathcal G(\theta)\big)\,\rho_\mathrm{prior}(\theta)",
+    by="Fubini's theorem",
+    title="With a positive evidence, the posterior exists and is unique",
+)
+
+positive = sv.cited(
+    r"0 < L \le L_\mathrm{max} \implies "
+    r"0 < Z = \int L(\theta)\,\rho_\mathrm{prior}(\theta)\,d\theta \le L_\mathrm{max}",
     by="monotonicity of the integral",
-    title="A positive, bounded likelihood has a posterior",
+    title="A positive, bounded likelihood has a positive evidence",
+)
+
+p, q = sp.symbols("p q", positive=True)  # two densities, at one point
+integrand = sv.Claim(
+    sv.equal((sp.sqrt(p) - sp.sqrt(q)) ** 2 / 2, (p + q) / 2 - sp.sqrt(p * q)),
+    title="The integrand of the squared distance",
 )
 
 angle = sv.cited(
     r"k = \frac{\mathbb E_\mathrm{prior}\sqrt{L L_\delta}}{a\,b} \le 1, \qquad D_H^2 = 1 - k",
     by="the Cauchy–Schwarz inequality",
     title="The overlap is a cosine",
+    uses=integrand,
 )
 
 gap = a**2 + b**2 - 2 * a * b * k  # ‖√L − √L_δ‖², by the law of cosines
@@ -64,18 +78,18 @@ theorem = sv.cited(
 # Four ways to perturb the decay problem: the perturbed posterior, and a φ for 0 < δ ≤ 1.
 # A shifted prior is the same prior, with the likelihood multiplied by exp(δθ).
 perturbations = {
-    "the model": (
+    "model": (
         likelihood(exact + delta * sp.sin(theta)) * prior,
         steepest * abs(sp.sin(theta)),
     ),
-    "the data": (likelihood(exact, data=y + delta) * prior, steepest),
-    "the noise": (likelihood(exact, noise=sigma * (1 + delta)) * prior, 2 / sp.E),
-    "the prior": (
+    "data": (likelihood(exact, data=y + delta) * prior, steepest),
+    "noise": (likelihood(exact, noise=sigma * (1 + delta)) * prior, 2 / sp.E),
+    "prior": (
         posterior * sp.exp(delta * theta),
         sp.sqrt(likelihood(exact)) * abs(theta) * sp.exp(abs(theta) / 2) / 2,
     ),
 }
-constants = {name: constant(phi) for name, (_, phi) in perturbations.items()}
+constants = {name: constant(phi, f"c_{name}") for name, (_, phi) in perturbations.items()}
 
 
 def distance(name, size, digits=6):
@@ -85,6 +99,9 @@ def distance(name, size, digits=6):
 
 size = sp.Rational(1, 100)
 checks = [
-    sv.Claim(sv.leq(distance(name, size), c * size), title=f"Perturbing {name} by δ = {size}")
+    sv.Claim(
+        sv.leq(distance(name, size).named(f"D_{name}"), c * size),
+        title=f"Perturbing the {name} by δ = {size}",
+    )
     for name, c in constants.items()
 ]
