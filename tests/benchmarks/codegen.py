@@ -11,13 +11,17 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read once, when NumPy is first impor
 
 import argparse
 import math
+import sys
 import time
 import tracemalloc
+from pathlib import Path
 from statistics import geometric_mean
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "codegen"))
 
 import numpy as np
 import sympy as sp
-from codegen_cases import CASES, OTHER_CASES
+from gaussian_cases import CASES, OTHER_CASES
 
 import symverify as sv
 

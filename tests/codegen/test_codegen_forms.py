@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
-from benchmarks.codegen_cases import (
+from gaussian_cases import (
     CASES,
     COV_DATA,
     COV_PARAMETER,
