@@ -85,9 +85,9 @@ covariance_forms = sv.Claim(
 gain_forms = sv.Claim(
     sv.chain(
         C_post * G.T * inv(Sigma_eta),
-        "insert S S⁻¹",
+        "multiply by S and by its inverse",
         C_post * (G.T * inv(Sigma_eta) * G * Sigma_0 * G.T + G.T) * inv(S),
-        "take Σ₀Gᵀ out on the right",
+        "factor the bracket",
         C_post * precision * gain,
         "cancel",
         gain,

@@ -23,7 +23,7 @@ product = sv.Claim(
         updated * formula,
         "multiply out",
         I + U.T * C * V * inv(A) - (U.T + U.T * C * V * inv(A) * U.T) * tail,
-        "the bracket is UᵀCS",
+        "the bracket has a factor S",
         I + U.T * C * V * inv(A) - U.T * C * S * tail,
         "cancel S",
         I,

@@ -19,6 +19,8 @@ else:
     __all__ = sorted(_homes)
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return _import_module("importlib.metadata").version(__name__)
         if name not in _homes:
             raise AttributeError(f"module 'symverify' has no attribute {name!r}")
         value = globals()[name] = getattr(_import_module(f".{_homes[name]}", __name__), name)

@@ -1,8 +1,11 @@
 """`Claim` and `cited`: what a script states, and what it expects symverify to find."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +19,14 @@ from .verification import verify
 
 CITED, ENCLOSED = "cited", "enclosed"
 _REGISTER = "__symverify_claims__"
+
+
+@dataclass
+class _Script:
+    """What a module has made so far, kept among its globals."""
+
+    claims: list["Claim"] = field(default_factory=list)
+    callers: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # by line
 
 
 class Claim:
@@ -59,17 +70,26 @@ class Claim:
         return read_statement(statement)
 
     def _register(self) -> None:
-        """Join the innermost module that is being run, at the innermost of its lines."""
+        """Join the innermost module that is being run."""
         frames, frame = [], inspect.currentframe()
         while frame:
             frames.append(frame)
             frame = None if frame.f_code.co_name == "<module>" else frame.f_back
         self._namespace = frames[-1].f_globals
-        frame = next(frame for frame in frames if frame.f_globals is self._namespace)
-        self.file, self.line = Path(frame.f_code.co_filename), frame.f_lineno
+        own = [frame for frame in frames if frame.f_globals is self._namespace]
+        self.file, self._lines = Path(own[0].f_code.co_filename), [frame.f_lineno for frame in own]
+        self._script = self._namespace.setdefault(_REGISTER, _Script())
+        for line, caller in pairwise(self._lines):
+            self._script.callers[line].add(caller)
         # Nothing collects from a running program, where the list would only grow.
         if self._namespace.get("__name__") != "__main__":
-            self._namespace.setdefault(_REGISTER, []).append(self)
+            self._script.claims.append(self)
+
+    @property
+    def line(self) -> int:
+        """Where it was made. For a helper that is called from several places, where that was."""
+        callers = self._script.callers
+        return next((line for line in self._lines if len(callers[line]) < 2), self._lines[-1])
 
     @property
     def name(self) -> str | None:
@@ -104,7 +124,9 @@ class Claim:
         own = self._own_verdict()
         if own not in (Verdict.PROVED, CITED):
             return own
-        return str(Verdict.UNKNOWN) if self.unmet else CITED if self.citations else own
+        if self.unmet:
+            return str(Verdict.UNKNOWN)
+        return CITED if self.citations else own
 
     @property
     def status(self) -> str:
@@ -170,4 +192,4 @@ def cited(
 
 def claims_of(module: ModuleType) -> list[Claim]:
     """The claims that were made while `module` ran, in order."""
-    return list(vars(module).get(_REGISTER, ()))
+    return list(vars(module).get(_REGISTER, _Script()).claims)

@@ -23,13 +23,11 @@ exit status:
 """
 
 
-def _seconds(value: str) -> float:
+def seconds(value: str) -> float:
+    """argparse names this function when it raises: "invalid seconds value"."""
     if not 0 < float(value) < math.inf:
-        raise ValueError
+        raise argparse.ArgumentTypeError(f"{value} is not a positive number of seconds")
     return float(value)
-
-
-_seconds.__name__ = "number of seconds"  # argparse says "invalid <name> value"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
             "--strict", action="store_true", help="also fail on a document's undecided formulas"
         )
         each.add_argument(
-            "--timeout", type=_seconds, metavar="SECONDS", help="for each claim (default: 10)"
+            "--timeout", type=seconds, metavar="SECONDS", help="for each claim (default: 10)"
         )
     check.add_argument("--json", action="store_true", help="print one JSON list of the results")
     check.add_argument(
@@ -78,13 +76,12 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has ⪯
+        # Not every console has ⪯, and a log should show each result as it comes.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         from . import commands
 
-        status: int = getattr(commands, options.command)(options)
-        sys.stdout.flush()
-        return status
+        return getattr(commands, options.command)(options)
     except KeyboardInterrupt:
         print("\nsymverify: interrupted", file=sys.stderr)
         return 130
@@ -93,5 +90,5 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        print(f"symverify: {error}", file=sys.stderr)
+        print(f"{error.filename or 'symverify'}: {error.strerror or error}", file=sys.stderr)
         return 2

@@ -1,58 +1,50 @@
 """What `symverify check`, `report` and `replay` do. Each returns its exit status."""
 
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from tqdm import tqdm
-
-from . import collect
-from .collect import Outcome, Source
+from . import collect, terminal
+from .collect import Source
+from .display import accounts
 from .display.accounts import Detail
-from .display.formulas import of_term
-from .display.layout import Account, Row, listed
+from .display.layout import Row
 from .kernel import store
 from .kernel.check import check as recheck
 from .kernel.proof import Proof, Rejected
+from .outcomes import Outcome, summary
 from .scripts import Loader, shown
-from .terms.names import plain
+from .terminal import complain
 
-_GREEN, _RED, _YELLOW, _GREY = "32", "1;31", "33", "2"
-
-
-def _painter(colour: str) -> Callable[[str], str]:
-    is_wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    return (lambda words: f"\x1b[{colour}m{words}\x1b[0m") if is_wanted else str
-
-
-def _complain(error: object) -> None:
-    tqdm.write(plain(" ".join(str(error).splitlines()), 2000), sys.stderr)
+_NOTHING_FOUND = (
+    "found no Claim and no document. A script must make its claims when it is imported, "
+    "not under `if __name__ == '__main__'`"
+)
 
 
 class _Run:
     """Checks every path. One that cannot be read is reported, and does not stop the rest."""
 
     def __init__(self, options: Namespace, show: Callable[[Outcome], None]) -> None:
-        self.checked: dict[Source, list[Outcome]] = {}
+        self.checked: dict[Path, list[Outcome]] = {}
         self.is_broken = False
         self._options, self._show, self._loader = options, show, Loader()
-        seen = set()
+        sources: dict[Path, Source] = {}
         for path in options.paths:
             for source in self._sources(path):
-                if source.path.resolve() not in seen:
-                    seen.add(source.path.resolve())
-                    self._check(source)
+                sources.setdefault(source.path.resolve(), source)
+        for source in sources.values():
+            self._check(source)
         self.outcomes = [outcome for found in self.checked.values() for outcome in found]
-        if not (self.outcomes or self.is_broken or any(s.is_document for s in self.checked)):
+        if not (self.outcomes or self.is_broken or any(s.is_document for s in sources.values())):
             # Passing would hide a misspelt folder, or a script that only calls verify.
-            self._fail(f"{' '.join(map(str, options.paths))}: found no Claim and no document")
+            self._fail(f"{' '.join(map(str, options.paths))}: {_NOTHING_FOUND}")
 
     def _fail(self, error: object) -> None:
         self.is_broken = True
-        _complain(error)
+        complain(error)
 
     def _sources(self, path: Path) -> list[Source]:
         try:
@@ -62,112 +54,119 @@ class _Run:
             return []
 
     def _check(self, source: Source) -> None:
-        form = "{desc} {bar} {n}/{total} [{elapsed}]"
-        with tqdm(desc=source.path.name, disable=None, leave=False, bar_format=form) as bar:
-
-            def progress(done: int, total: int) -> None:
-                bar.total = total
-                bar.update(done - bar.n)
-
-            found = collect.outcomes(
-                source,
-                self._loader,
-                timeout=self._options.timeout,
-                is_strict=self._options.strict,
-                progress=progress,
-            )
-            self.checked[source] = []
+        found = self.checked[source.path] = []
+        with terminal.progress(source.path.name) as progress:
             try:
-                for outcome in found:
+                for outcome in collect.outcomes(
+                    source,
+                    self._loader,
+                    timeout=self._options.timeout,
+                    is_strict=self._options.strict,
+                    progress=progress,
+                ):
                     self._show(outcome)
-                    self.checked[source].append(outcome)
-            except BrokenPipeError:
+                    found.append(outcome)
+            except BrokenPipeError:  # an OSError, but not one of the input
                 raise
             except collect.INPUT_ERRORS as error:
                 self._fail(error)
 
     @property
     def status(self) -> int:
-        return 2 if self.is_broken else int(not all(o.passed for o in self.outcomes))
+        return 2 if self.is_broken else int(not all(outcome.passed for outcome in self.outcomes))
 
     def print_summary(self) -> None:
-        if self.outcomes or not self.is_broken:
-            words = collect.summary(self.outcomes) + "; some input was unreadable" * self.is_broken
-            print(_painter(_RED if self.status else _GREEN)(words))
-
-
-def _print(outcome: Outcome, detail: Detail) -> None:
-    if outcome.is_relation or detail:
-        is_sure = outcome.verdict not in ("tested", "unknown", "cited")
-        colour = _GREY if not outcome.is_relation else _GREEN if is_sure else _YELLOW
-        tqdm.write("\n".join(outcome.lines(detail, _painter(colour if outcome.passed else _RED))))
+        paint = terminal.painter(terminal.RED if self.status else terminal.GREEN)
+        if not self.is_broken:
+            print(paint(summary(self.outcomes)))
+        elif self.outcomes:
+            print(paint(f"{summary(self.outcomes)}; some input was unreadable"))
 
 
 def _read_proofs(path: Path) -> list[Proof]:
-    return list(store.loads(path.read_text("utf-8-sig")))
+    return store.loads(path.read_text("utf-8-sig"))
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        if path.exists() and path.stat().st_size:
+            _read_proofs(path)
+    except ValueError:
+        return False
+    return True
 
 
 def check(options: Namespace) -> int:
-    if options.save and options.save.exists() and options.save.stat().st_size:
-        try:
-            _read_proofs(options.save)
-        except (ValueError, Rejected):
-            _complain(f"{options.save}: not overwritten, because it is not a file of proofs")
-            return 2
-    records, detail = [], Detail(min(options.verbose, Detail.PROOF))
+    if options.save and not _is_replaceable(options.save):
+        complain(f"{options.save}: not overwritten, because it is not a file of proofs")
+        return 2
     if options.json:
+        records = []
         run = _Run(options, lambda outcome: records.append(outcome.as_json()))
         print(json.dumps(records, indent=2))
     else:
-        run = _Run(options, lambda outcome: _print(outcome, detail))
+        detail = Detail(min(options.verbose, Detail.PROOF))
+        run = _Run(options, lambda outcome: terminal.show(outcome, detail))
         run.print_summary()
-    if options.save and not run.is_broken:
+    if options.save and run.is_broken:
+        complain(f"{options.save}: not written, because some input was unreadable")
+    elif options.save:
         proofs = [proof for outcome in run.outcomes for proof in outcome.proofs]
+        options.save.parent.mkdir(parents=True, exist_ok=True)
         options.save.write_text(store.dumps(proofs), "utf-8")
-        print(f"saved {len(proofs)} proofs in {options.save}", file=sys.stderr)
+        print(f"proofs saved in {options.save}: {len(proofs)}", file=sys.stderr)
     return run.status
 
 
 def report(options: Namespace) -> int:
-    from .report import SiteError, build, require_room
+    from .report.folder import NoRoom, require_room
+    from .report.site import build
+
+    def show_failure(outcome: Outcome) -> None:
+        if not outcome.passed:
+            terminal.show(outcome, Detail.EVIDENCE)
 
     try:
-        require_room(options.output)
-        run = _Run(options, lambda outcome: None if outcome.passed else _print(outcome, Detail(0)))
+        require_room(options.output)  # before the long work
+        run = _Run(options, show_failure)
         run.print_summary()
-        if not run.is_broken:
-            print(f"The report is at {build(run.checked, options.output)}")
-    except SiteError as error:
-        _complain(error)
+        if run.is_broken:
+            complain(f"{options.output}: not written, because some input was unreadable")
+        else:
+            with terminal.progress("writing the report"):
+                front_page = build(run.checked, options.output)
+            print(f"The report is at {front_page}")
+    except NoRoom as error:
+        complain(error)
         return 2
     return run.status
 
 
+def _replay_one(proof: Proof, place: str) -> bool:
+    # The whole statement is printed, because a sound proof of something else proves nothing.
+    account, colour = accounts.of_problem("accepted", proof.problem), terminal.GREEN
+    try:
+        recheck(proof)
+    except Rejected as error:
+        account.status, account.remark, colour = "rejected", "", terminal.RED
+        account.add("reason", [Row([str(error)])])
+    print(f"{place}: {account.heading(terminal.painter(colour))}", *account.details(), sep="\n")
+    return account.status == "accepted"
+
+
 def replay(options: Namespace) -> int:
-    accepted = rejected = unreadable = 0
+    accepted, is_broken = [], False
     for path in options.paths:
         try:
             proofs = _read_proofs(path)
             if not proofs:
                 raise ValueError("it holds no proof")
-        except (OSError, ValueError, Rejected) as error:
-            _complain(f"{path}: {getattr(error, 'strerror', error)}")
-            unreadable += 1
+        except (OSError, ValueError) as error:
+            complain(f"{path}: {getattr(error, 'strerror', error)}")
+            is_broken = True
             continue
         for number, proof in enumerate(proofs, 1):
-            # The statement is printed, because a sound proof of something else proves nothing.
-            account = Account("accepted", of_term(proof.problem.goal).text)
-            account.add("assuming", listed(map(of_term, proof.problem.hypotheses)))
-            try:
-                recheck(proof)
-                accepted += 1
-            except Rejected as error:
-                account.status = "rejected"
-                account.add("reason", [Row([str(error)])])
-                rejected += 1
-            verdict = _painter(_GREEN if account.status == "accepted" else _RED)(account.status)
-            heading = f"{shown(path)}: proof {number}: {verdict}: {account.title}"
-            print(heading, *account.details(), sep="\n")
-    if accepted or rejected:
-        print(f"{accepted} accepted, {rejected} rejected")
-    return 2 if unreadable else int(bool(rejected))
+            accepted.append(_replay_one(proof, f"{shown(path)}: proof {number}"))
+    if accepted:
+        print(f"{accepted.count(True)} accepted, {accepted.count(False)} rejected")
+    return 2 if is_broken else int(not all(accepted))

@@ -4,7 +4,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .claims import Claim
 
 _IMPORT = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*(import|from)\b[^\n#]*\bsymverify\b", re.MULTILINE)
-_NOT_SOURCES = ("_build", "build", "node_modules", "site-packages", "__pycache__")
 
 
 class ScriptError(Exception):
@@ -31,16 +30,20 @@ def is_script(path: Path) -> bool:
     return path.suffix == ".py" and path.is_file() and bool(_IMPORT.search(path.read_bytes()))
 
 
-def scripts_in(folder: Path) -> list[Path]:
-    found = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if not path.is_dir():
-            found += [path] * is_script(path)
-        elif not (path.is_symlink() or path.name in _NOT_SOURCES or (path / "pyvenv.cfg").exists()):
-            found += scripts_in(path)
-    return found
+def _cause(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}"
+    # SymPy refuses whole-number sizes that do not fit before symverify sees them, and its message
+    # names neither the matrices nor their shapes.
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    if frame.f_globals.get("__name__") == "sympy.matrices.expressions._shape":
+        is_product = frame.f_code.co_name == "validate_matmul_integer"
+        found = frame.f_locals
+        operands = (found["A"], found["B"]) if is_product else found["args"]
+        names = [f"{operand} ({operand.rows}×{operand.cols})" for operand in operands]
+        action = f"multiply {' by '.join(names)}" if is_product else f"add {' and '.join(names)}"
+        return f"ShapeError: cannot {action}"
+    return f"{type(error).__name__}: {error}"
 
 
 @contextmanager
@@ -51,16 +54,13 @@ def blamed_on(file: Path, line: int | None = None) -> Iterator[None]:
     except ScriptError:
         raise
     except (Exception, SystemExit) as error:
-        message = f"{type(error).__name__}: {error}"
         folder = file.absolute().parent
         for frame in traceback.extract_tb(error.__traceback__):
             if Path(frame.filename).parent == folder:
                 file, line = Path(frame.filename), frame.lineno
-        if isinstance(error, SyntaxError):
-            message = f"{type(error).__name__}: {error.msg}"
-            if error.filename and Path(error.filename).is_file():
-                file, line = Path(error.filename), error.lineno
-        raise ScriptError(f"{shown(file)}:{line or 1}: {message}") from error
+        if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+            file, line = Path(error.filename), error.lineno
+        raise ScriptError(f"{shown(file)}:{line or 1}: {_cause(error)}") from error
 
 
 class Loader:
@@ -107,7 +107,7 @@ class Loader:
                 return sys.modules[known]
         # A script may be called copy.py, and must not replace that module.
         is_taken = name in sys.modules or name in sys.stdlib_module_names
-        module = ModuleType(name + "_script" * is_taken)
+        module = ModuleType(f"{name}_script" if is_taken else name)
         module.__file__, module.__package__ = str(path), ".".join(parts[:-1])
         sys.modules[module.__name__] = module
         try:
@@ -122,18 +122,19 @@ class Loader:
     def importable(self, path: Path) -> Iterator[None]:
         """The surroundings in which code from the script at `path` runs."""
         roots = self._roots(path.resolve())
-        before, old_path, old_flag = set(sys.modules), sys.path[:], sys.dont_write_bytecode
+        before, settings = set(sys.modules), (sys.path[:], sys.argv, sys.dont_write_bytecode)
         for root in roots:
             for name, module in self._modules.get(root, {}).items():
                 sys.modules.setdefault(name, module)
-        sys.path[:0], sys.dont_write_bytecode = map(str, roots), True
+        sys.path[:0], sys.argv, sys.dont_write_bytecode = map(str, roots), [str(path)], True
         try:
-            with redirect_stdout(sys.stderr):  # standard output is for the report
+            # Standard output is for the report, and a script's `chdir` must end with the script.
+            with redirect_stdout(sys.stderr), chdir(Path.cwd()):
                 yield
         finally:
             new = {name: sys.modules[name] for name in set(sys.modules) - before}
             homes = {name: _home(name, module, roots) for name, module in new.items()}
-            sys.path[:], sys.dont_write_bytecode = old_path, old_flag
+            sys.path[:], sys.argv, sys.dont_write_bytecode = settings
             for name, home in homes.items():
                 if home:
                     self._modules.setdefault(home, {})[name] = sys.modules.pop(name)

@@ -16,8 +16,10 @@ LAYERS = [
     ["verification", "derive"],
     ["codegen", "enclose", "claims"],
     ["documents"],
-    ["display", "scripts", "collect"],
-    ["cli", "commands", "report", "sphinxext", "pytest_plugin"],
+    ["display", "scripts"],
+    ["outcomes"],
+    ["collect"],
+    ["cli", "commands", "terminal", "report", "sphinxext", "pytest_plugin"],
     ["__init__", "__main__", "_public"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

@@ -7,23 +7,25 @@ from ..derivations import Derivation, parts
 from ..kernel.proof import Proof
 from ..prove.explain import explain
 from ..result import Result, Verdict
-from ..terms.facts import RELATIONS
+from ..terms.facts import RELATIONS, Problem
 from ..terms.names import plain
 from ..terms.printing import relation
 from . import formulas
 from .formulas import Known, of_latex, of_sympy, of_term
-from .layout import Account, Math, Row, listed
+from .layout import Account, Math, Row, Span, listed
 
 if TYPE_CHECKING:
     from ..claims import Claim
     from ..documents import Finding
 
 _MOST_SUGGESTIONS = 3
+_MOST_DEFINITIONS = 8
+_SHORT_SIDE = 24  # characters
 
 
 class Detail(IntEnum):
-    EVIDENCE = 0  # only what qualifies the verdict: conditions, counterexample, repairs
-    STATEMENT = 1  # also the statement as it was received, with its hypotheses
+    EVIDENCE = 0  # only what qualifies the verdict: its conditions or its counterexample
+    STATEMENT = 1  # also the statement as it was received, its hypotheses and its repairs
     PROOF = 2
 
 
@@ -42,6 +44,7 @@ def of_result(
         account.add("reason", [Row([result.reason])])
     if result.verdict is Verdict.REFUTED:
         _add_counterexample(account, result)
+    if result.verdict is Verdict.REFUTED and detail >= Detail.STATEMENT:
         repairs = result.suggestions[:_MOST_SUGGESTIONS]
         account.add("did you mean", (Row([of_sympy(item, result.assume)]) for item in repairs))
         missing = (of_sympy(item, result.assume) for item in result.missing)
@@ -63,7 +66,7 @@ def _add_statement(account: Account, result: Result, known: Known | None) -> Non
     ]
     account.add("for", listed(formulas.shapes(terms)))
     account.add("assuming", listed(dict.fromkeys(hypotheses)))
-    account.add("with", (Row([item]) for item in formulas.definitions(terms)))
+    account.add("with", (Row([item]) for item in formulas.definitions(terms, _MOST_DEFINITIONS)))
     if isinstance(result, Derivation):
         account.add("claim", _steps(result))
     else:
@@ -76,17 +79,27 @@ def statement_of(result: Result) -> Math:
 
 
 def _steps(derivation: Derivation) -> list[Row]:
-    rows = []
+    """A row for each step. A short start shares the first row, and the rest line up after it."""
+    rows: list[Row] = []
+    indent = Math("", "{}")
     for step, reason in zip(derivation.steps, derivation.statement.reasons):
         is_faulty = step.verdict is not Verdict.PROVED
-        note = "; ".join(filter(None, [reason, step.verdict * is_faulty]))
+        note = "; ".join(filter(None, [reason, step.verdict])) if is_faulty else reason
         if not step.problem:
             rows.append(Row([statement_of(step)], note, is_faulty))
             continue
         left, right = map(of_term, step.problem.goal.args)
-        as_text, as_latex = relation(step.problem.goal)
-        line = Math(f"{as_text} {right.text}", f"{{}} {as_latex} {right.latex}")
-        rows += [Row([left])] * (not rows) + [Row([line], note, is_faulty)]
+        start = indent
+        if not rows and len(left.text) <= _SHORT_SIDE:
+            start = Math(f"{left.text} ", f"{left.latex} ")
+            indent = Math(" " * len(start.text), rf"\phantom{{{left.latex}}}")
+        elif not rows:
+            rows.append(Row([left]))
+        sign = Math(*relation(step.problem.goal))
+        line = Math(
+            f"{start.text}{sign.text} {right.text}", f"{start.latex}{sign.latex} {right.latex}"
+        )
+        rows.append(Row([line], note, is_faulty))
     return rows
 
 
@@ -123,6 +136,18 @@ def of_proof(proof: Proof) -> Account:
     return account
 
 
+def of_problem(status: str, problem: Problem) -> Account:
+    """A statement that comes without a script, so with every definition."""
+    account, terms = Account(status), formulas.introduce(list(problem.terms), None)
+    if any(term.op == "enclosed" for term in terms):
+        account.remark = "given its numerical bounds"
+    account.add("for", listed(formulas.shapes(terms)))
+    account.add("assuming", listed(map(of_term, problem.hypotheses)))
+    account.add("with", (Row([item]) for item in formulas.definitions(terms, len(terms))))
+    account.add("claim", [Row([of_term(problem.goal)])])
+    return account
+
+
 def of_claim(
     claim: "Claim", detail: Detail = Detail.STATEMENT, known: Known | None = None
 ) -> Account:
@@ -139,13 +164,13 @@ def of_claim(
     if detail >= Detail.STATEMENT:
         account.add("uses", listed(map(title_of, claim.uses), "; "))
     account.add("rests on", listed(claim.citations, "; "))
-    reasons = (f"it uses “{title_of(used)}”, which is {used.verdict}" for used in claim.unmet)
-    account.add("reason", (Row([reason]) for reason in reasons))
+    for used in claim.unmet:
+        account.add("reason", [Row(["it uses “", title_of(used), f"”, which is {used.verdict}"])])
     return account
 
 
-def title_of(claim: "Claim") -> str:
-    return claim.title or claim.name or of_sympy(claim.statement, claim.assume).text
+def title_of(claim: "Claim") -> Span:
+    return claim.title or claim.name or of_sympy(claim.statement, claim.assume)
 
 
 def of_finding(finding: "Finding", detail: Detail = Detail.STATEMENT) -> Account:
@@ -153,9 +178,10 @@ def of_finding(finding: "Finding", detail: Detail = Detail.STATEMENT) -> Account
     account = Account(finding.verdict)
     if detail < Detail.STATEMENT:
         account.title = plain(finding.reading, 60)  # a line may hold several relations
-    if detail >= Detail.STATEMENT:
-        account.add("source", [Row([Math(finding.source.strip())])] * bool(finding.source))
-        account.add("read as", [Row([of_latex(finding.reading)])] * bool(finding.reading))
+    if detail >= Detail.STATEMENT and finding.source:
+        account.add("source", [Row([Math(finding.source.strip())])])
+    if detail >= Detail.STATEMENT and finding.reading:
+        account.add("read as", [Row([of_latex(finding.reading)])])
     account.add("assuming", (Row(formulas.of_phrase(item)) for item in finding.assumptions))
     if finding.reason and (detail >= Detail.STATEMENT or finding.verdict != Verdict.PROVED):
         account.add("reason", [Row(formulas.of_phrase(finding.reason))])

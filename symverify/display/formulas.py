@@ -19,7 +19,7 @@ from ..terms.printing import latex, text
 from .layout import Math, Span
 from .safety import is_harmless
 
-_MOST_DEFINITIONS = 8
+_SIGNS = {"equal": Math("=", "="), "leq": Math("≤", r"\le"), "less": Math("<", "<")}
 Known = dict[str, str]  # what each name has last meant on a page
 
 
@@ -49,11 +49,12 @@ def of_sympy(item: Any, assume: Iterable[Statement] = ()) -> Math:
             return of_term(reader.fact(item) if is_statement else reader.term(item))
         except ValueError:
             continue
-    if is_statement and item.kind not in ("equal", "leq"):
-        return Math(str(item))
-    sign = r" \le " if is_statement and item.kind == "leq" else " = "
-    source = sign.join(map(sp.latex, item.args if is_statement else [item]))
-    return Math(str(item), of_latex(source).latex)
+    if not is_statement:
+        names = {name: latex_name(str(name)) for name in item.atoms(sp.Symbol, sp.MatrixSymbol)}
+        return Math(str(item), of_latex(sp.latex(item, symbol_names=names)).latex)
+    if item.kind in _SIGNS:  # each side may have a term, although the two do not fit
+        return equation(of_sympy(item.lhs, assume), of_sympy(item.rhs, assume), _SIGNS[item.kind])
+    return Math(str(item))
 
 
 def of_value(value: Any) -> Math:
@@ -85,9 +86,9 @@ def of_object(item: Any) -> Math:
     return of_sympy(item) if is_formula else of_value(item)
 
 
-def equation(left: Math, right: Math) -> Math:
-    source = f"{left.latex} = {right.latex}" if left.latex and right.latex else ""
-    return Math(f"{left.text} = {right.text}", source)
+def equation(left: Math, right: Math, sign: Math = _SIGNS["equal"]) -> Math:
+    source = f"{left.latex} {sign.latex} {right.latex}" if left.latex and right.latex else ""
+    return Math(f"{left.text} {sign.text} {right.text}", source)
 
 
 def assignment(name: str, value: Any) -> Math:
@@ -132,14 +133,14 @@ def shapes(terms: Iterable[Term]) -> list[Math]:
     return found
 
 
-def definitions(terms: Iterable[Term]) -> list[Math]:
-    """What the names among `terms` stand for. Of a long recursion, only the last few steps."""
+def definitions(terms: Iterable[Term], most: int) -> list[Math]:
+    """What the names among `terms` stand for. Of a long recursion, only the last `most`."""
     named = [term for term in terms if term.op in ("let", "enclosed")]
     shown = [
         equation(of_term(term), of_term(term.args[0])) if term.args else _bounds(term)
-        for term in named[-_MOST_DEFINITIONS:]
+        for term in named[-most:]
     ]
-    return [Math("…", r"\cdots")] * (len(named) > _MOST_DEFINITIONS) + shown
+    return [Math("…", r"\cdots"), *shown] if len(named) > most else shown
 
 
 def _bounds(term: Term) -> Math:

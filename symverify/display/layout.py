@@ -1,12 +1,13 @@
 """An account of a result, as labelled rows of words and formulas, and its text and LaTeX."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..terms.names import latex_words, plain
 
 _WIDTH = 80  # of the phrases on one line of text, where they can be broken
+_LONGEST_ROW = 50_000
 
 
 class Math(NamedTuple):
@@ -19,14 +20,18 @@ class Math(NamedTuple):
 Span = str | Math
 
 
+def text_of(span: Span) -> str:
+    return span if isinstance(span, str) else span.text
+
+
 class Row(NamedTuple):
     spans: Sequence[Span]
     note: str = ""
     is_faulty: bool = False
 
     def text(self) -> str:
-        line = "".join(span if isinstance(span, str) else span.text for span in self.spans)
-        return plain(line + f"    [{self.note}]" * bool(self.note), 50_000)
+        line = "".join(map(text_of, self.spans))
+        return plain(f"{line}    [{self.note}]" if self.note else line, _LONGEST_ROW)
 
     def latex(self) -> str:
         parts = (
@@ -47,38 +52,40 @@ def listed(spans: Iterable[Span], separator: str = ", ") -> list[Row]:
 @dataclass
 class Account:
     status: str
-    title: str = ""
+    title: Span = ""  # a claim that has none goes by its statement
+    remark: str = ""  # on the status, such as "as expected"
     parts: dict[str, list[Row]] = field(default_factory=dict)
 
     def add(self, label: str, rows: Iterable[Row]) -> None:
         if rows := list(rows):
             self.parts.setdefault(label, []).extend(rows)
 
-    @property
-    def heading(self) -> str:
-        return plain(self.status + f": {self.title}" * bool(self.title), 200)
+    def heading(self, paint: Callable[[str], str] = str) -> str:
+        verdict = paint(f"{self.status}, {self.remark}" if self.remark else self.status)
+        return f"{verdict}: {plain(text_of(self.title), 200)}" if self.title else verdict
+
+    def _labelled(self) -> list[tuple[str, Row]]:
+        """The lines to show, with a label beside the first of each part."""
+        return [
+            ("" if number else label, line)
+            for label, rows in self.parts.items()
+            for number, line in enumerate(piece for row in rows for piece in _wrapped(row))
+        ]
 
     def details(self) -> list[str]:
         """The parts as lines of text, with their labels in a column."""
         width = max(map(len, self.parts), default=0)
-        lines = []
-        for label, rows in self.parts.items():
-            texts = [piece.text() for row in rows for piece in _wrapped(row)]
-            lines += [f"  {label * (not i):<{width}}  {line}" for i, line in enumerate(texts)]
-        return lines
+        return [f"  {label:<{width}}  {row.text()}" for label, row in self._labelled()]
 
     def text(self) -> str:
-        return "\n".join([self.heading, *self.details()])
+        return "\n".join([self.heading(), *self.details()])
 
     def latex(self) -> str:
         """What Jupyter shows."""
-        rows = [f"{latex_words(self.status, 'textbf')} & {latex_words(self.title)}"]
-        for label, part in self.parts.items():
-            pieces = [piece for row in part for piece in _wrapped(row)]
-            rows += [
-                rf"{latex_words(label * (not i))} & \displaystyle {row.latex()}"
-                for i, row in enumerate(pieces)
-            ]
+        rows = [f"{latex_words(self.status, 'textbf')} & {Row([self.title]).latex()}"] + [
+            rf"{latex_words(label)} & \displaystyle {row.latex()}"
+            for label, row in self._labelled()
+        ]
         return r"$$\begin{array}{ll} " + r" \\[0.5ex] ".join(rows) + r" \end{array}$$"
 
 

@@ -21,6 +21,8 @@ def _add_assets(app: Sphinx, config: Config) -> None:
         assets.append(distribution(package).locate_file(f"{package}/static/mathjax/{_MATHJAX}"))
     # First, so that a project's own file of the same name wins.
     config.html_static_path = [*map(str, assets), *config.html_static_path]
+    style = Path(__file__).with_name("symverify.sty")
+    config.latex_additional_files = [str(style), *config.latex_additional_files]
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -28,6 +30,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("symverify_path", [], "env", types=(list, tuple))
     app.connect("config-inited", _add_assets)
     app.add_css_file("symverify.css")
+    app.add_latex_package("symverify")
     directives.setup(app)
     overview.setup(app)
     return {

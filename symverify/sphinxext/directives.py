@@ -19,7 +19,7 @@ from .. import collect
 from ..claims import Claim
 from ..display import accounts, formulas
 from ..display.accounts import Detail
-from ..display.layout import Span
+from ..display.layout import Span, text_of
 from ..scripts import Loader, ScriptError, blamed_on
 from . import overview, rendering
 
@@ -39,8 +39,8 @@ def _fail(env: BuildEnvironment, message: str, location: Any) -> None:
 @contextmanager
 def _lookup(env: BuildEnvironment, target: str) -> Iterator[Any]:
     """The object that `script.py:name` stands for; with no name, the script's claims."""
-    file, _, name = target.partition(".py:")
-    file += ".py" * bool(name)
+    stem, _, name = target.partition(".py:")
+    file = f"{stem}.py" if name else stem
     search = tuple(Path(env.srcdir, folder) for folder in env.config.symverify_path)
     places = [Path(env.relfn2path(file, env.docname)[1]), *(folder / file for folder in search)]
     path = next((place for place in places if place.is_file()), places[0]).resolve()
@@ -100,7 +100,7 @@ class ClaimDirective(_FromScript):
         account = accounts.of_claim(claim, detail, self.known)
         del account.parts.get("did you mean", [])[1:]  # a reader wants the best repair only
         box = rendering.box(account, outcome.passed)
-        anchor = nodes.make_id(f"claim-{claim.name or account.title}"[:60])
+        anchor = nodes.make_id(f"claim-{claim.name or text_of(account.title)}"[:60])
         if anchor in self.state.document.ids:
             anchor += f"-{self.env.new_serialno('symverify')}"
         box["ids"].append(anchor)

@@ -11,13 +11,14 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx.util.matching import patmatch
 from sphinx.util.nodes import make_refnode
 
-from ..collect import tally
 from ..display.formulas import Known
+from ..display.layout import Span
+from ..outcomes import tally
 from . import rendering
 
 
 class Entry(NamedTuple):
-    title: str
+    title: Span
     status: str
     anchor: str
     place: tuple[Path, int]
@@ -55,7 +56,7 @@ class OverviewDirective(SphinxDirective):
 def _fill(app: Sphinx, doctree: nodes.document, here: str) -> None:
     for node in list(doctree.findall(Overview)):
         pages = _pages(app.env)
-        rows: list[list[list[nodes.Node]]] = [[[nodes.Text(s)] for s in ("Statement", "Status")]]
+        rows = [rendering.header("Statement", "Status")]
         seen: dict[Any, str] = {}
         for name in dict.fromkeys([*app.env.collect_relations(), *sorted(pages)]):
             if name not in pages or not patmatch(name, node["pattern"]):
@@ -65,10 +66,11 @@ def _fill(app: Sphinx, doctree: nodes.document, here: str) -> None:
                 rows.append([[nodes.strong(text=app.env.titles[name].astext())], []])
             for entry in entries:
                 seen[entry.place, entry.title] = entry.status
-                link = make_refnode(app.builder, here, name, entry.anchor, nodes.Text(entry.title))
+                title = rendering.inline([entry.title])
+                link = make_refnode(app.builder, here, name, entry.anchor, title)
                 rows.append([[link], [rendering.badge(entry.status)]])
         total = nodes.paragraph(text=f"{tally(seen.values()) or 'No claims'}.")
-        node.replace_self([total] + [rendering.table(rows, "sv-overview")] * bool(seen))
+        node.replace_self([total, rendering.table(rows, "sv-overview")] if seen else [total])
 
 
 def _purge(app: Sphinx, env: BuildEnvironment, name: str) -> None:

@@ -7,7 +7,9 @@ from docutils import nodes
 
 from ..display.layout import Account, Math, Row, Span
 
+Cell = Sequence[nodes.Node]  # inline nodes
 _SHORT = 60  # characters of LaTeX that fit on any line
+_COLUMN = 36  # characters, for builders of plain text
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.")
 _DEPTH = {
     **dict.fromkeys(["{", "(", r"\left", r"\begin"], 1),
@@ -52,25 +54,32 @@ def inline(spans: Sequence[Span], style: str = "") -> list[nodes.Node]:
     return found
 
 
-def badge(status: str) -> nodes.inline:
-    return nodes.inline(text=status, classes=["sv-badge", f"sv-{status}"])
+def _styled(node: nodes.Node, name: str) -> nodes.inline:
+    """The LaTeX builder keeps the classes of `inline` nodes only."""
+    return nodes.inline("", "", node, classes=[name])
+
+
+def badge(status: str, remark: str = "") -> nodes.inline:
+    words = f"{status}, {remark}" if remark else status
+    return nodes.inline(text=words, classes=["sv-badge", f"sv-{status}"])
 
 
 def _row(label: str, row: Row, is_first: bool) -> nodes.paragraph:
-    classes = ["sv-row"] + ["sv-faulty"] * row.is_faulty + ["sv-statement"] * (label == "claim")
-    paragraph = nodes.paragraph(classes=classes)
+    paragraph = nodes.paragraph(classes=["sv-row", "sv-faulty"] if row.is_faulty else ["sv-row"])
     if is_first:
-        paragraph += [nodes.emphasis(text=label, classes=["sv-label"]), nodes.Text(" ")]
+        paragraph += [nodes.inline(text=label, classes=["sv-label"]), nodes.Text(" ")]
     paragraph += inline(row.spans, r"\displaystyle " if len(row.spans) == 1 else "")
     if row.note:
-        paragraph += [nodes.Text(" "), nodes.emphasis(text=row.note, classes=["sv-note"])]
+        paragraph += [nodes.Text(" "), _styled(nodes.emphasis(text=row.note), "sv-note")]
     return paragraph
 
 
 def box(account: Account, has_passed: bool = True) -> nodes.container:
-    classes = ["sv-claim", f"sv-{account.status}"] + ["sv-failed"] * (not has_passed)
+    classes = ["sv-claim", f"sv-{account.status}", "sv-passed" if has_passed else "sv-failed"]
+    title = account.title if isinstance(account.title, str) else "Claim"
     heading = nodes.paragraph(classes=["sv-heading"])
-    heading += [nodes.strong(text=account.title), nodes.Text(" "), badge(account.status)]
+    heading += [_styled(nodes.strong(text=title), "sv-title"), nodes.Text(" ")]
+    heading += badge(account.status, account.remark)
     found = nodes.container("", heading, classes=classes)
     for label, rows in account.parts.items():
         if label == "proof":
@@ -85,13 +94,17 @@ def _html(source: str) -> nodes.raw:
     return nodes.raw("", source, format="html")
 
 
-def table(rows: Iterable[Sequence[Sequence[nodes.Node]]], name: str = "sv-table") -> nodes.table:
-    """The first row is the header. A cell is a list of inline nodes."""
-    header, *body = [
+def header(*headings: str) -> list[Cell]:
+    return [[nodes.Text(heading)] for heading in headings]
+
+
+def table(rows: Iterable[Sequence[Cell]], name: str = "sv-table") -> nodes.table:
+    """The first row is the header."""
+    head, *body = [
         nodes.row("", *(nodes.entry("", nodes.paragraph("", "", *cell)) for cell in row))
         for row in rows
     ]
-    columns = [nodes.colspec(colwidth=1) for _ in header.children]
-    group = nodes.tgroup("", *columns, nodes.thead("", header), cols=len(columns))
+    columns = [nodes.colspec(colwidth=_COLUMN) for _ in head.children]
+    group = nodes.tgroup("", *columns, nodes.thead("", head), cols=len(columns))
     group += nodes.tbody("", *body)
     return nodes.table("", group, classes=[name, "colwidths-auto"])

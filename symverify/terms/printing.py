@@ -15,6 +15,7 @@ from .names import latex_name, latex_words, plain, verbatim
 from .sizes import ONE, ZERO, Size
 
 _MOST_NODES = 1200
+_MOST_ZEROS = 6
 # Depths and widths to try, until what is left of the term has at most _MOST_NODES.
 _CUTS = ((50, _MOST_NODES), (9, 8), (6, 6), (3, 6))
 _PROPERTIES = {
@@ -59,6 +60,8 @@ class _Printer:
     """What the two notations share: signs, fractions, brackets and the cuts."""
 
     DOTS: ClassVar[str]
+    POWER_OF_TEN: ClassVar[str]
+    SIGNS: ClassVar[dict[str, tuple[str, str]]]  # between scalars, and between matrices
 
     def __init__(self, depth: int, width: int) -> None:
         self.depth, self.width, self.nodes = depth, width, 0
@@ -83,8 +86,11 @@ class _Printer:
     def size(self, size: Size, level: _Level = _Level.LIMIT) -> str:
         return self.show(_spelt_out(size), level)
 
-    def integer(self, value: int) -> str:
-        return str(value) if value.bit_length() < 2000 else self.DOTS
+    def integer(self, value: int) -> _Printed:
+        digits = str(value) if value.bit_length() < 2000 else self.DOTS
+        if len(digits) > _MOST_ZEROS + 1 and digits.rstrip("0") == "1":
+            return self.POWER_OF_TEN.format(len(digits) - 1), _Level.POWER
+        return digits, _Level.ATOM
 
     def _form(self, term: Term) -> _Printed:
         if term.op == "dimension":
@@ -94,7 +100,7 @@ class _Printer:
         if _is_negative(term):
             return "-" + self.show(-term, _Level.PRODUCT), _Level.SUM
         if term.op == "number" and term.data.denominator == 1:
-            return self.integer(term.data.numerator), _Level.ATOM
+            return self.integer(term.data.numerator)
         if term.op in ("mul", "number") or self._divisor(term):
             return self._product(term)
         if term.op in ("variable", "let", "bound", "enclosed"):
@@ -138,8 +144,6 @@ class _Printer:
             return f"{self.show(fact.args[0])} {sign} {right}"
         return self.show(fact.args[0]) + self.words(" " + _PROPERTIES[fact.kind])
 
-    SIGNS: ClassVar[dict[str, tuple[str, str]]]  # between scalars, and between matrices
-
     @classmethod
     def sign(cls, fact: Fact) -> str:
         return cls.SIGNS.get(fact.kind, ("", ""))[bool(fact.args[0].shape)]
@@ -167,6 +171,7 @@ def _is_at_own_variable(term: Term) -> bool:
 
 class _Text(_Printer):
     DOTS = "…"
+    POWER_OF_TEN = "10**{}"
     SIGNS: ClassVar = {
         "equal": ("=", "="), "leq": ("≤", "⪯"), "less": ("<", "≺"),
         "psd": ("≥", ""), "spd": (">", ""), "invertible": ("≠", ""),
@@ -216,6 +221,7 @@ class _Text(_Printer):
 
 class _Latex(_Printer):
     DOTS = r"\cdots"
+    POWER_OF_TEN = "10^{{{}}}"
     SIGNS: ClassVar = {
         "equal": ("=", "="), "leq": (r"\le", r"\preceq"), "less": ("<", r"\prec"),
         "psd": (r"\ge", r"\succeq"), "spd": (">", r"\succ"), "invertible": (r"\ne", ""),

@@ -86,6 +86,17 @@ def test_results_are_math_in_jupyter(statement):
     assert result._repr_latex_().startswith(rf"$$\begin{{array}}{{ll}} \textbf{{{result.verdict}}}")
 
 
+def test_a_statement_without_a_term_is_still_shown_in_the_usual_notation():
+    theta = sp.MatrixSymbol("θ", n, 1)
+    assert "claim   A*θ = θ.T" in str(sv.verify(sv.equal(A * theta, theta.T)))
+    assert r"\theta A = A" in sv.verify(sv.equal(theta * A, A))._repr_latex_()
+
+
+def test_the_steps_of_a_chain_line_up_after_a_short_start():
+    lines = str(sv.verify(sv.chain(A * (A + B), A**2 + A * B, "<=", A * (A + B) + I))).splitlines()
+    assert lines[-2].index("=") == lines[-1].index("⪯")
+
+
 @pytest.mark.parametrize(
     "source",
     [r"\href{x}{y}", r"x\) y", "x$", r"\input{x}", "^^5cinput", "{x", r"\left(x", r"a \\ b", "x%"],

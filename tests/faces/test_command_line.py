@@ -41,6 +41,28 @@ def test_a_wrong_shape_names_the_product(script, run):
     assert "cannot multiply A (n×n) by G (m×n)" in out
 
 
+def test_a_claim_from_a_shared_helper_is_placed_at_the_call(script, run):
+    body = """
+        def same(x):
+            return sv.Claim(sv.equal(x, x))
+        def section():
+            same(A)
+            for x in (A, B):
+                sv.Claim(sv.equal(x, x))
+        same(B)
+        section()
+    """
+    records = json.loads(run("check", "--json", script("s.py", body))[1])
+    assert [record["line"] for record in records] == [11, 8, 10, 10]
+
+
+def test_a_script_has_its_own_arguments_and_working_folder(script, run):
+    body = "import argparse, os\nargparse.ArgumentParser().parse_args()\nos.chdir('..')\n"
+    script("a.py", body + RIGHT), script("b.py", RIGHT)
+    status, out, _ = run("check", "a.py", "b.py")
+    assert status == 0 and out.startswith("a.py:8: proved") and "\nb.py:5: proved" in out
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
@@ -48,6 +70,8 @@ def test_a_wrong_shape_names_the_product(script, run):
         ("import nothing_of_the_kind", "ModuleNotFoundError"),
         ("raise SystemExit(0)", "SystemExit"),
         ("sv.Claim(A == B)", "collapsed"),
+        ("X = sp.MatrixSymbol('X', 2, 3); 2 * X * X", "cannot multiply 2*X (2×3) by X (2×3)"),
+        ("X = sp.MatrixSymbol('X', 2, 3); X + X.T", "cannot add X (2×3) and X.T (3×2)"),
         ("sv.Claim(sv.equal(A, sp.MatrixSymbol('A', 2, 2)))", "two different symbols"),
     ],
 )
@@ -70,6 +94,7 @@ def test_folders_keep_their_modules_apart_and_run_only_scripts(script, run):
         script(f"{folder}/model.py", f"right = {right}\nsv.Claim(sv.equal(A, A))")
         script(f"{folder}/a.py", "from model import right\nsv.Claim(sv.equal(A * B, right))")
     Path("one/train.py").write_text("raise RuntimeError")
+    script("env/pyvenv.cfg", ""), script("env/a.py", WRONG), script("env/a.md", "$$A B = B A$$")
     status, out, _ = run("check", "--json", ".", "one/a.py")
     assert status == 1
     assert [(Path(found["file"]).as_posix(), found["verdict"]) for found in json.loads(out)] == [
@@ -111,6 +136,18 @@ def test_saved_proofs_replay_unless_they_are_altered(script, run):
     assert run("replay", "p.json")[0] == 2
 
 
+def test_replay_shows_definitions_and_the_bounds_that_it_takes_as_given(script, run):
+    body = """
+        S = sv.let("S", A + B)
+        sv.Claim(sv.equal(S * A, A**2 + B * A))
+        sv.Claim(sv.leq(sv.value_of(sp.sqrt(2)), 2))
+    """
+    assert run("check", script("s.py", body), "--save", "new/p.json")[0] == 0
+    status, out, _ = run("replay", "new/p.json")
+    assert status == 0 and "proof 1: accepted\n" in out and "S = A + B" in out
+    assert "proof 2: accepted, given its numerical bounds" in out and "[1.41421356237, " in out
+
+
 def test_save_does_not_replace_another_file(script, run):
     first, second = script("a.py", RIGHT), script("b.py", RIGHT)
     assert run("check", "--save", first, second)[0] == 2
@@ -129,6 +166,15 @@ def test_help_does_not_import_sympy(option):
     assert "symverify" in done.stdout and "sympy" not in done.stderr
 
 
+def test_a_report_names_files_from_the_folder_that_they_share(script, run, tmp_path):
+    paths = [script(f"work/{name}.py", RIGHT) for name in ("a/s", "a-s", "θ")]
+    assert run("report", *paths, "-o", "site")[0] == 0
+    index = Path("site/index.html").read_text("utf-8")
+    assert 'href="file-a-s-py.html">a/s.py<' in index and "θ.py" in index
+    assert len(list(Path("site").glob("file-*.html"))) == 3
+    assert tmp_path.name not in index
+
+
 def test_a_report_escapes_text_and_replaces_only_its_own_files(script, run):
     body = r"""
         X = sp.MatrixSymbol(r"\href{x}{<img>}", n, n)
@@ -137,7 +183,7 @@ def test_a_report_escapes_text_and_replaces_only_its_own_files(script, run):
     path = script("s.py", body)
     notes = script("site/notes.txt", "")
     assert run("report", path, "-o", "site")[0] == 1
-    page = Path("site/file-0.html").read_text("utf-8")
+    page = Path("site/file-s-py.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)&lt;/script&gt; *`x`*" in page
     assert "<img>" not in page and r"\href" not in page
     assert Path("site/_static/tex-svg-full.js").exists()

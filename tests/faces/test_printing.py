@@ -31,6 +31,8 @@ P = sp.MatrixSymbol("P^-", n, n)
         (A / gamma**2, "A/gamma**2", r"\frac{1}{\gamma^{2}} A"),
         (-3 * t / (2 * gamma), "-3*t/(2*gamma)", r"-\frac{3 t}{2 \gamma}"),
         (1 / (1 - t), "1/(1 - t)", r"\frac{1}{1 - t}"),
+        (t / 10**50, "t/10**50", r"\frac{t}{10^{50}}"),
+        (1000 * t * 10**3, "1000000*t", "1000000 t"),
         (2 * 3**t, "2*3**t", r"2 \cdot 3^{t}"),
         ((t + 1) ** sp.Rational(3, 2), "(t + 1)**(3/2)", "(t + 1)^{3/2}"),
         (sv.scalar(x.T * A * x) / 2, "scalar(x.T*A*x)/2", r"\frac{1}{2} x^{\top} A x"),

@@ -1,0 +1,1 @@
+"""`symverify report`: a self-contained site of outcomes, in a folder that may hold other files."""
