@@ -15,7 +15,7 @@ from .algebra import Algebra
 from .formula import Formula
 from .planner import Planner
 from .regions import landmarks
-from .steps import CALL, ordered
+from .steps import CALL, cost
 from .woodbury import Exchange, Split, inverted_sums, is_a_sum, splits
 
 Form = tuple[Term, ...]
@@ -173,7 +173,7 @@ class _Region:
             structure = Structure([*self.facts, *conditions(*form)])
             steps = Planner(structure, sizes, self.leaves, varying, members).plan(form)
             singular = sum(map(has_singular_limit, inverted_sums(tidied)))
-            return Rating(singular, sum(map(is_a_sum, tidied)), sum(s.cost for s in ordered(steps)))
+            return Rating(singular, sum(map(is_a_sum, tidied)), cost(steps))
 
         if tidy == self.written and not inverted_sums(tidy):
             return [tidy]

@@ -50,6 +50,10 @@ class Formula:
             raise ValueError(f"no argument gives the size {listed}: add it to the arguments")
 
     @cached_property
+    def declared(self) -> Structure:
+        return Structure(self.hypotheses)
+
+    @cached_property
     def structure(self) -> Structure:
         """What the hypotheses say, and what follows from the formula's being defined."""
         return Structure([*self.hypotheses, *conditions(*self.results)])

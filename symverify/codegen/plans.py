@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
+from ..terms import graph as g
 from ..terms.graph import Term
 from ..terms.structure import Structure
 from . import checks
@@ -15,12 +15,10 @@ from .forms import Forms
 from .formula import Formula
 from .layout import Layout
 from .planner import Planner
-from .single import EPSILON, Array, IllConditioned, NotDefinite
+from .rivals import Program, risky_factors, steadier
+from .single import Array, IllConditioned, NotDefinite
 from .source import load, write
-from .steps import Step, ordered
-
-Program = Callable[..., tuple[Array, ...]]
-_GOOD_ENOUGH = 1e-13
+from .steps import Step, cost, ordered
 
 
 class Plan:
@@ -31,30 +29,40 @@ class Plan:
         self.varying = [
             term for term, axes in zip(formula.arguments, layout.batches) if math.prod(axes) != 1
         ]
-        self.form, self.structure = formula.results, formula.structure
+        form, structure = formula.results, formula.structure
         if forms:
-            self.form, self.structure = forms.choose(layout.sizes, self.varying, self.members)
-        self.is_rewritten = self.form != formula.results
-        self._steps = self._planned(self.form, self.structure)
-        self.source = write(self._steps, list(formula.signature.parameters), self.is_rewritten)
-        factored = {step.args[0] for step in ordered(self._steps) if step.op == "cholesky"}
-        factored_places = {step.data for step in factored if step.op == "argument"}
-        self.program = load(self.source)
-        declared = Structure(formula.hypotheses)
-        self._checks = [
-            (index, check)
-            for index, term in enumerate(formula.arguments)
-            if term.op == "variable"
-            for check in checks.spot_checks(
-                declared,
-                term,
-                term in self.varying,
-                term in layout.as_diagonal,
-                index in factored_places,
-            )
-        ]
-        self._definite = [term for term in formula.arguments if declared.has("spd", term)]
+            form, structure = forms.choose(layout.sizes, self.varying, self.members)
+        self.is_rewritten = form != formula.results
+        self._steps = self._planned(form, structure)
+        self._parameters = list(formula.signature.parameters)
+        watched = self._risky_factors() if self.is_rewritten else set()
+        self._watched = load(write(self._steps, self._parameters, watched))
+        self._checks = self._spot_checks()
         self._result_shapes = [layout.result_shape(term) for term in formula.results]
+
+    @cached_property
+    def source(self) -> str:
+        return write(self._steps, self._parameters)
+
+    @cached_property
+    def program(self) -> Program:
+        return load(self.source)
+
+    def _risky_factors(self) -> set[Step]:
+        """An argument that the written form inverts too is no reason to go back to it."""
+        inverted = {term.args[0] for term in g.walk(*self.formula.results) if term.op == "inv"}
+        places = {i for i, term in enumerate(self.formula.arguments) if term in inverted}
+        return risky_factors(self._steps, places)
+
+    def _spot_checks(self) -> list[tuple[int, Callable[[Array], None]]]:
+        factored = {step.args[0] for step in ordered(self._steps) if step.op == "cholesky"}
+        places = {step.data for step in factored if step.op == "argument"}
+        declared, found = self.formula.declared, []
+        for index, term in enumerate(self.formula.arguments):
+            if term.op == "variable":
+                roles = term in self.varying, term in self.layout.as_diagonal, index in places
+                found += [(index, check) for check in checks.spot_checks(declared, term, *roles)]
+        return found
 
     def _planned(self, form: Sequence[Term], structure: Structure) -> list[Step]:
         arguments, layout = self.formula.arguments, self.layout
@@ -100,7 +108,7 @@ class Plan:
         for index, check in self._checks:
             check(values[index])
         try:
-            return self.program(*values)
+            return self._watched(*values)
         except IllConditioned:
             failure = None
         except LinAlgError as error:
@@ -108,7 +116,7 @@ class Plan:
             self._blame(values, checks.is_indefinite)
         if self.is_rewritten:
             try:
-                return self._steadier(values)
+                return steadier(self.program, *self._as_written, values)
             except LinAlgError as error:
                 failure = error
         assert failure is not None
@@ -123,53 +131,13 @@ class Plan:
 
     def _blame(self, values: Sequence[Array], is_at_fault: Callable[[Array], bool]) -> None:
         for term, value in zip(self.formula.arguments, values):
-            if term.shape and term in self._definite:
+            if term.shape and self.formula.declared.has("spd", term):
                 is_column = term in self.layout.as_diagonal
                 if is_at_fault(value[..., None] if is_column else value):
                     raise checks.not_definite(term.data) from None
 
     @cached_property
-    def _unwatched(self) -> Program:
-        return load(write(self._steps, list(self.formula.signature.parameters)))
-
-    @cached_property
-    def _as_written(self) -> Program:
+    def _as_written(self) -> tuple[Program, float]:
+        """The written form, and how many times dearer it is than the chosen one."""
         steps = self._planned(self.formula.results, self.formula.structure)
-        return load(write(steps, list(self.formula.signature.parameters)))
-
-    def _steadier(self, values: list[Array]) -> Sequence[Array]:
-        """Of the chosen and the written form, the results that rounding the inputs moves less.
-
-        Shapes say which form is stable for most values. This settles it for the rest.
-        """
-        nudged = [_nudged(value) for value in values]
-        try:
-            chosen, drifts = _with_drifts(self._unwatched, values, nudged)
-        except LinAlgError:
-            return self._as_written(*values)
-        if all(np.all(drift < _GOOD_ENOUGH) for drift in drifts):
-            return chosen
-        try:
-            written, others = _with_drifts(self._as_written, values, nudged)
-        except LinAlgError:
-            return chosen
-        pairs = zip(chosen, drifts, written, others)
-        return [np.where(other < drift, y, x)[()] for x, drift, y, other in pairs]
-
-
-def _nudged(value: Array) -> Array:
-    """Each entry moved by a few units in its last place, so that a symmetric matrix stays so."""
-    noise = np.random.default_rng(0).uniform(-2 * EPSILON, 2 * EPSILON, value.shape)
-    if value.ndim > 1 and value.shape[-1] == value.shape[-2]:
-        noise += noise.mT
-    return value + value * noise
-
-
-def _with_drifts(program: Program, values: Any, nudged: Any) -> tuple[Sequence[Array], list[Array]]:
-    results, drifts = program(*values), []
-    for x, y in zip(results, program(*nudged)):
-        axes = (-2, -1) if x.ndim > 1 else ()
-        with np.errstate(all="ignore"):
-            drift = np.abs(x - y).max(axes, keepdims=True) / np.abs(x).max(axes, keepdims=True)
-        drifts.append(np.nan_to_num(drift, nan=np.inf))
-    return results, drifts
+        return load(write(steps, self._parameters)), max(1, cost(steps) / cost(self._steps))

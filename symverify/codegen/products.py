@@ -1,84 +1,13 @@
 """The cheapest way to multiply out a chain of factors, most of which are never formed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
+from .chains import Chain, Factor, Summand, dense, transposed
 from .steps import Step, Steps, price
 
 _LONGEST = 12  # the search is cubic in the length, so a longer chain is taken in pieces
-
-
-class Factor(NamedTuple):
-    """A matrix, held in the form in which it is cheapest to apply.
-
-    | kind | `step` holds |
-    | --- | --- |
-    | `dense` | the matrix |
-    | `diagonal` | its diagonal; so does `weights`, whose entries are not negative |
-    | `lower` | a Cholesky factor L, to stand for L, Lᵀ, L⁻¹ or L⁻ᵀ |
-    | `lu` | an LU factorisation, to stand for the inverse |
-    | `pinv` | the matrix whose pseudo-inverse this is |
-    | `segment` | consecutive columns of an identity |
-    | `kron` | the Kronecker product, whose arguments can be applied one after the other |
-    | `sum` | the matrix, whose `parts` can be applied one by one |
-    """
-
-    kind: str
-    step: Step
-    is_transposed: bool = False
-    is_inverted: bool = False
-    parts: tuple["Summand", ...] = ()
-
-    @property
-    def T(self) -> "Factor":
-        if self.kind in ("diagonal", "weights") or self.step.is_symmetric:
-            return self
-        return Factor(self.kind, self.step, not self.is_transposed, self.is_inverted, self.parts)
-
-    @property
-    def rows(self) -> int:
-        is_turned = self.is_transposed != (self.kind == "pinv")
-        return self.step.cols if is_turned else self.step.rows
-
-    @property
-    def inverse(self) -> "Factor":
-        """Of a triangular or diagonal factor."""
-        return self._replace(is_inverted=not self.is_inverted)
-
-
-Chain = tuple[Factor, ...]
-
-
-class Summand(NamedTuple):
-    """± scale · chain. An empty chain is the identity."""
-
-    is_negative: bool
-    scale: Step | None
-    chain: Chain
-
-
-def dense(step: Step) -> Factor:
-    return Factor("dense", step.base, step.op == "transpose")
-
-
-def transposed(chain: Chain) -> Chain:
-    return tuple([factor.T for factor in reversed(chain)])
-
-
-def inverted(chain: Chain) -> Chain:
-    return tuple([factor.inverse for factor in reversed(chain)])
-
-
-def joined(chains: Iterable[Chain]) -> Chain:
-    """The chains end to end, less every triangular factor that meets its own inverse."""
-    result: list[Factor] = []
-    for chain in chains:
-        for factor in chain:
-            if result and factor.kind == "lower" and result[-1] == factor.inverse:
-                result.pop()
-            else:
-                result.append(factor)
-    return tuple(result)
+_MOST_REPEATS = 200
 
 
 class Products:
@@ -92,18 +21,39 @@ class Products:
     def trace(self, chain: Chain) -> Step:
         """tr(XY) is the inner product of X and Yᵀ, wherever the cycle of factors is cut."""
         chain, seen = self._shortened(chain), dict[Chain, Step]()
-        options = [self.steps.make("total", self.diagonal(chain))]
-        for turn in range(len(chain)):
+        options = [self.steps.make("total", self._diagonal(chain, seen))]
+        narrowest = min(factor.rows for factor in chain)
+        for turn in (i for i, factor in enumerate(chain) if factor.rows == narrowest):
             for x, y in self._halves(chain[turn:] + chain[:turn], seen):
                 options.append(self.steps.make("inner", x, y))
         return min(options, key=price)
 
     def diagonal(self, chain: Chain) -> Step:
-        chain, seen = self._shortened(chain), dict[Chain, Step]()
-        make, shape = self.steps.make, (chain[0].rows, 1)
-        options = [make("diagonal", self._best(chain, seen), shape=shape)]
-        options += [make("row_products", x, y, shape=shape) for x, y in self._halves(chain, seen)]
+        return self._diagonal(self._shortened(chain), {})
+
+    def _diagonal(self, chain: Chain, seen: dict[Chain, Step]) -> Step:
+        if len(chain) > 1 and (chain[0].is_diagonal or chain[-1].is_diagonal):
+            end, rest = (chain[0], chain[1:]) if chain[0].is_diagonal else (chain[-1], chain[:-1])
+            return self._applied(end, self._diagonal(rest, seen), seen)
+        if chain[0].is_diagonal:
+            return self.entries(chain[0])
+        options = [self.steps.diagonal(self._best(chain, seen))]
+        for x, y in self._halves(chain, seen):
+            options.append(self.steps.make("row_products", x, y, shape=(x.rows, 1)))
         return min(options, key=price)
+
+    def entries(self, diagonal: Factor) -> Step:
+        step = diagonal.step
+        return self.steps.like("reciprocal", step, step) if diagonal.is_inverted else step
+
+    def kron(self, *axes: tuple[Chain, int]) -> Factor:
+        """Each axis is a chain and its number of rows, which an empty chain does not tell."""
+        if len(axes) > 2:
+            rest = self.kron(*axes[1:])
+            return self.kron(axes[0], ((rest,), rest.rows))
+        formed = (self.product(chain) if chain else self.steps.identity(n) for chain, n in axes)
+        parts = tuple(Summand(False, None, chain) for chain, _ in axes)
+        return Factor("kron", self.steps.kron(*formed), parts=parts)
 
     def total(self, parts: Iterable[tuple[bool, Step]]) -> Step:
         """The sum of steps of one shape, each with whether it is subtracted."""
@@ -118,7 +68,7 @@ class Products:
             return step
         if step.op == "matmul" and not step.is_needed and step.args[1].entries < step.entries:
             return self.steps.matmul(step.args[0], self.scaled(scale, step.args[1]))
-        return self.steps.like("multiply", step, step, scale)
+        return self.steps.multiply(step, scale)
 
     def _halves(self, chain: Chain, seen: dict[Chain, Step]) -> Iterator[tuple[Step, Step]]:
         for cut in range(1, len(chain)):
@@ -153,6 +103,8 @@ class Products:
                 yield steps.square("cholesky_inverse", first.step, 2 / 3, is_symmetric=True)
             right = self._best(chain[half:], seen)
             yield steps.matmul(steps.transpose(right), right)
+            if first.kind == "lower" and first.is_inverted and chain[1].kind == "dense":
+                return  # in L⁻¹(XᵀX)L⁻ᵀ the condition number of L would count twice
         if is_symmetric and middle.kind == "weights" and len(chain) % 2:
             root = middle._replace(
                 step=steps.like("function", middle.step, middle.step, data="sqrt")
@@ -175,7 +127,7 @@ class Products:
         square = step.rows, step.rows
         match factor.kind:
             case "diagonal" | "weights":
-                entries = steps.like("reciprocal", step, step) if factor.is_inverted else step
+                entries = self.entries(factor)
                 return steps.make("diagonal_matrix", entries, shape=square, is_symmetric=True)
             case "lower" if factor.is_inverted:
                 step = steps.square("triangular_inverse", step, 1 / 2)
@@ -207,23 +159,30 @@ class Products:
                 flops = 4 * (flops + step.entries * min(step.rows, step.cols))
                 return steps.make("least_squares", matrix, x, shape=shape, flops=flops)
             case "segment" if is_transposed:
-                return steps.make("rows", x, shape=shape, data=(step.data, step.data + step.cols))
+                return steps.rows(x, step.data, step.cols)
+            case "power" if step.data <= _MOST_REPEATS:
+                base = steps.transpose(step.args[0]) if is_transposed else step.args[0]
+                return reduce(lambda y, _: steps.matmul(base, y), range(step.data), x)
             case "kron":
-                a, b = map(steps.transpose, step.args) if is_transposed else step.args
-                flops = 2 * x.cols * (a.cols * b.entries + b.rows * a.entries)
-                return steps.make("multiply_kron", a, b, x, shape=shape, flops=flops)
+                return self._axis_by_axis(factor, x, seen)
             case "sum":
-                return self._distributed(factor.parts, is_transposed, x, seen)
+                return self.total(
+                    (part.is_negative, self.scaled(part.scale, self._after(chain, x, seen)))
+                    for part, chain in zip(factor.parts, factor.chains)
+                )
         return steps.matmul(self._formed(factor), x)
 
-    def _distributed(
-        self, parts: Sequence[Summand], is_transposed: bool, x: Step, seen: dict[Chain, Step]
-    ) -> Step:
-        signed = []
-        for is_negative, scale, chain in parts:
-            chain = (*(transposed(chain) if is_transposed else chain), dense(x))
-            signed.append((is_negative, self.scaled(scale, self._best(chain, seen))))
-        return self.total(signed)
+    def _axis_by_axis(self, kron: Factor, x: Step, seen: dict[Chain, Step]) -> Step:
+        """Each refolding brings the next axis to the front, and the last restores the order."""
+        steps, columns = self.steps, x.cols
+        x = steps.transpose(x)
+        for chain, formed in zip(kron.chains, kron.step.args):
+            length = formed.rows if kron.is_transposed else formed.cols
+            x = self._after(chain, steps.refold(x, length), seen)
+        return steps.transpose(steps.refold(x, columns))
+
+    def _after(self, chain: Chain, x: Step, seen: dict[Chain, Step]) -> Step:
+        return self._best((*chain, dense(x)), seen)
 
 
 def _is_solved_by(lower: Step, x: Step) -> bool:

@@ -1,18 +1,18 @@
 """Scalar terms to steps. What may overflow on the way is carried as a logarithm."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, reduce
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import Unsupported
 from ..terms import graph as g
 from ..terms.graph import Term
-from ..terms.structure import Structure
-from .products import Products
+from .chains import UNIT
 from .steps import Step
 
-_ONE = g.number(1)
+if TYPE_CHECKING:
+    from .planner import Planner
 
 
 class Logarithm(NamedTuple):
@@ -23,19 +23,9 @@ class Logarithm(NamedTuple):
 
 
 class Scalars:
-    def __init__(
-        self,
-        structure: Structure,
-        sizes: Mapping[str, int],
-        products: Products,
-        values: Mapping[Term, Step],
-        trace: Callable[[Term], Step],
-        log_det: Callable[[Term], Logarithm],
-    ) -> None:
-        """`values` holds the terms already computed. `trace` and `log_det` plan on matrices."""
-        self.has, self.sizes = structure.has, sizes
-        self.steps, self.products = products.steps, products
-        self._values, self._trace, self._log_det = values, trace, log_det
+    def __init__(self, planner: "Planner") -> None:
+        self.planner, self.steps, self.products = planner, planner.steps, planner.products
+        self.has, self._settled = planner.has, planner.settled
         self.value = cache(self._plan)
 
     def signed(self, term: Term) -> tuple[bool, Step | None]:
@@ -43,7 +33,7 @@ class Scalars:
         first = g.factors(term)[0][0]
         is_negative = first.op == "number" and first.data < 0
         rest = -term if is_negative else term
-        return is_negative, None if rest is _ONE else self.value(rest)
+        return is_negative, None if rest is UNIT else self.value(rest)
 
     def combined(self, parts: Sequence[tuple[Term, Logarithm]]) -> Logarithm:
         """The product of the parts, each raised to its exponent."""
@@ -53,24 +43,24 @@ class Scalars:
             magnitudes.append((is_negative, self.products.scaled(scale, magnitude)))
             if sign:
                 signs.append(sign if scale is None else make("power", sign, scale))
-        sign = reduce(lambda x, y: make("multiply", x, y), signs) if signs else None
+        sign = self.steps.multiply(*signs) if signs else None
         return Logarithm(sign, self.products.total(magnitudes))
 
     def _log(self, term: Term) -> Logarithm:
         """Determinants, powers and exponentials leave the range of a float long before this."""
         make = self.steps.make
-        if term not in self._values:
+        if term not in self._settled:
             match term.op:
-                case "det" if term.args[0] not in self._values and (
+                case "det" if term.args[0] not in self._settled and (
                     powers := _as_powers(*term.args)
                 ):
                     return self.combined([(exponent, self._log(base)) for base, exponent in powers])
                 case "det":
-                    return self._log_det(term.args[0])
+                    return self.planner.factorisations.log_det(term.args[0])
                 case "let":
                     return self._log(term.args[0])
                 case "mul" if self._is_extreme(term):
-                    return self.combined([(_ONE, self._log(part)) for part in term.args])
+                    return self.combined([(UNIT, self._log(part)) for part in term.args])
                 case "add" if self._is_extreme(term):
                     logs = [self._log(part).magnitude for part in term.args]
                     return Logarithm(None, reduce(lambda x, y: make("logaddexp", x, y), logs))
@@ -92,7 +82,7 @@ class Scalars:
 
     def _is_extreme(self, term: Term) -> bool:
         """Whether the scalar has a factor that may overflow although the whole does not."""
-        if term in self._values:
+        if term in self._settled:
             return False
         if term.op == "power" and term.args[1].op != "number" and self.has("spd", term.args[0]):
             return True
@@ -105,8 +95,8 @@ class Scalars:
 
     def _plan(self, term: Term) -> Step:
         make = self.steps.make
-        if term in self._values:
-            return self._values[term]
+        if term in self._settled:
+            return self._settled[term]
         is_log = term.op == "function" and term.data == "log"
         if is_log and self._is_extreme(term.args[0]):
             sign, magnitude = self._log(term.args[0])
@@ -124,28 +114,28 @@ class Scalars:
         if extreme:
             sign, magnitude = self._log(g.mul(*extreme))
             others.append(self.products.scaled(sign, make("function", magnitude, data="exp")))
-        return reduce(lambda x, y: make("multiply", x, y), others or [self.value(_ONE)])
+        return self.steps.multiply(*others) if others else self.value(UNIT)
 
     def _direct(self, term: Term) -> Step:
         steps, make = self.steps, self.steps.make
-        if term in self._values:
-            return self._values[term]
+        if term in self._settled:
+            return self._settled[term]
         match term.op:
             case "number":
                 return steps.constant(term.data)
             case "pi":
                 return steps.constant(math.pi)
             case "dimension":
-                return steps.constant(term.data.at(self.sizes))
+                return steps.constant(term.data.at(self.planner.sizes))
             case "enclosed":
                 return steps.constant(sum(term.data[1:3]) / 2)
             case "let":
                 return self.value(term.args[0])
             case "scalar" | "trace":
-                return self._trace(term.args[0])
+                return self.planner.diagonals.trace(term.args[0])
             case "function":
                 return make("function", self.value(term.args[0]), data=term.data)
-            case "power" if term.args[1] is -_ONE:
+            case "power" if term.args[1] is -UNIT:
                 return make("reciprocal", self.value(term.args[0]))
             case "power":
                 return make("power", *map(self.value, term.args))
@@ -153,7 +143,7 @@ class Scalars:
                 signed, one = map(self.signed, term.args), steps.constant(1)
                 return self.products.total((is_minus, step or one) for is_minus, step in signed)
             case "mul":
-                return reduce(lambda x, y: make("multiply", x, y), map(self.value, term.args))
+                return steps.multiply(*map(self.value, term.args))
         raise Unsupported(f"lambdify cannot evaluate {term}")
 
 
@@ -163,13 +153,13 @@ def _as_powers(term: Term) -> list[tuple[Term, Term]]:
     n = g.dimension(term.rows)
     match term.op:
         case "let" | "transpose":
-            return [(g.det(term.args[0]), _ONE)]
+            return [(g.det(term.args[0]), UNIT)]
         case "inv":
-            return [(g.det(term.args[0]), -_ONE)]
+            return [(g.det(term.args[0]), -UNIT)]
         case "power" if term.args[1].op == "number" and term.args[1].data > 0:
             return [(g.det(term.args[0]), term.args[1])]
         case "mul" if all(matrix.is_square for matrix in matrices):
-            plain = [(g.det(matrix), _ONE) for matrix in matrices if matrix.op != "identity"]
+            plain = [(g.det(matrix), UNIT) for matrix in matrices if matrix.op != "identity"]
             return [(scalar, n) for scalar in scalars] + plain
         case "kron" if term.args[0].is_square and term.args[1].is_square:
             a, b = term.args

@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dgetrf, dgetri, dgetrs, dpotrf, dpotri, dpotrs, 
 
 Array = Any
 EPSILON = float(np.finfo(float).eps)
-WIDEST_SPREAD = 1e3  # of a Cholesky factor's diagonal: six digits may be lost beyond it
+WIDEST_SPREAD = 1e3  # of a row of a Cholesky factor to its pivot: six digits are lost beyond it
 _BLOCK = 128
 _ones = lru_cache(maxsize=16)(np.ones)
 
@@ -28,9 +28,16 @@ class IllConditioned(Exception):
 
 
 def watch(factor: Array) -> None:
-    pivots = (factor.diagonal() if factor.shape[1] > 1 else factor[:, 0]).tolist()
+    """Pivots of unlike size are a quick sign of cancellation, but may come of mere scaling."""
+    pivots = factor.diagonal().tolist()
     pivots.sort()
     if pivots[-1] > WIDEST_SPREAD * pivots[0]:
+        watch_rows(factor)
+
+
+def watch_rows(factor: Array) -> None:
+    pivots = np.einsum("ii...->i...", factor)
+    if (row_products(factor, factor)[:, 0] > (WIDEST_SPREAD * pivots) ** 2).any():
         raise IllConditioned
 
 
@@ -181,25 +188,23 @@ def row_products(x: Array, y: Array) -> Array:
     return np.einsum("ij...,ij...->i...", x, y)[:, None]
 
 
-def vec(a: Array) -> Array:
-    return a.swapaxes(0, 1).copy().reshape(a.shape[0] * a.shape[1], 1, *a.shape[2:])
+def refold(a: Array, rows: int) -> Array:
+    """The entries, column after column, laid out as this many rows."""
+    return a.swapaxes(0, 1).copy().reshape(rows, -1, *a.shape[2:])
 
 
 def block(width: int, *blocks: Array) -> Array:
-    rows = [np.concatenate(blocks[i : i + width], 1) for i in range(0, len(blocks), width)]
-    return np.concatenate(rows)
+    lines = [blocks[i : i + width] for i in range(0, len(blocks), width)]
+    rows, cols = sum(len(line[0]) for line in lines), sum(a.shape[1] for a in lines[0])
+    result, top = np.empty((rows, cols, *blocks[0].shape[2:])), 0
+    for line in lines:
+        top += len(np.concatenate(line, 1, out=result[top : top + len(line[0])]))
+    return result
 
 
 def kron(a: Array, b: Array) -> Array:
     result = np.multiply(a[:, None, :, None], b[None, :, None, :], order="C")
     return result.reshape(len(a) * len(b), a.shape[1] * b.shape[1], *result.shape[4:])
-
-
-def multiply_kron(a: Array, b: Array, x: Array) -> Array:
-    """(A ⊗ B) X, by B on each block of rows and then A across the blocks."""
-    inside = (a @ x.reshape(a.shape[1], -1)).reshape(len(a), b.shape[1], -1)
-    inside = inside[:, :, 0] @ b.T if x.shape[1] == 1 else b @ inside
-    return inside.reshape(len(a) * len(b), x.shape[1])
 
 
 def _negligible(a: Array) -> float:
@@ -220,12 +225,26 @@ def matrix_power(a: Array, count: int) -> Array:
     return np.linalg.matrix_power(a, count).copy()
 
 
+def eigh(a: Array) -> Array:
+    """The eigenvectors as columns, above a row of their eigenvalues."""
+    values, vectors = np.linalg.eigh(a)
+    return np.concatenate([vectors, values[..., None, :]], -2)
+
+
 def sqrtm(a: Array, is_definite: bool = False) -> Array:
     values, vectors = np.linalg.eigh(a)
+    half = vectors * np.sqrt(_roots(a, values, is_definite))[..., None, :]
+    return half @ half.mT
+
+
+def trace_of_root(a: Array, is_definite: bool = False) -> Array:
+    return _roots(a, np.linalg.eigvalsh(a), is_definite).sum(-1)
+
+
+def _roots(a: Array, values: Array, is_definite: bool) -> Array:
     noise = _negligible(a) * np.abs(values).max(-1, keepdims=True)
     if (values < -np.sqrt(EPSILON) * values.max(-1, keepdims=True)).any():
         raise LinAlgError("a matrix under a square root is not positive semidefinite")
     # The root of an eigenvalue that is only rounding error would cost half the digits.
     values[values < (0 if is_definite else noise)] = 0
-    half = vectors * np.sqrt(np.sqrt(values))[..., None, :]
-    return half @ half.swapaxes(-1, -2)
+    return np.sqrt(values)

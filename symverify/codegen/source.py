@@ -2,11 +2,12 @@
 
 import keyword
 import linecache
+import math
 import re
 import unicodedata
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 from . import single, stacked
@@ -19,7 +20,7 @@ _EXPRESSIONS = {
     "logaddexp": "np.logaddexp({0}, {1})",
     "total": "{0}.sum((0, 1))", "entry": "{0}[{data}, 0]",
     "rows": "{0}[{data[0]}:{data[1]}].copy()",
-    "zeros": "np.zeros({shape})", "ones": "np.ones({shape})",
+    "zeros": "np.zeros({shape})", "ones": "np.ones({shape})", "identity": "np.eye({shape[0]})",
     "segment": "np.eye({shape[0]}, {shape[1]}, -{data})",
 }  # fmt: skip
 _ON_ONE_MATRIX = {"matmul": "{0}.dot({1})", "gram": "{0}.T.dot({0})"}  # quicker to call than @
@@ -31,7 +32,8 @@ _OVERWRITES = {
 }  # fmt: skip
 _OPTIONS = {
     "solve_triangular": "transposed", "multiply_triangular": "transposed", "lu_solve": "transposed",
-    "sqrtm": "is_definite", "matrix_power": "count",
+    "sqrtm": "is_definite", "trace_of_root": "is_definite", "matrix_power": "count",
+    "refold": "rows",
 }  # fmt: skip
 _FUNCTIONS = {
     "Abs": "np.abs", "atan": "np.arctan",
@@ -44,7 +46,7 @@ _IMPORTS = {
     "stacked.": "from symverify.codegen import stacked",
 }
 _RESERVED = {"np", "special", "single", "stacked", "formula", "members", "results"}
-_LARGE = 2048  # entries, from which a temporary is worth freeing
+_LARGE = 256  # entries, from which a temporary is worth freeing
 
 
 def identifiers(names: Iterable[str]) -> list[str]:
@@ -63,11 +65,13 @@ def identifiers(names: Iterable[str]) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, results: Sequence[Step], parameters: Sequence[str], is_watched: bool):
+    def __init__(
+        self, results: Sequence[Step], parameters: Sequence[str], watched: Container[Step]
+    ):
         self.steps = [
             step for step in scheduled(results) if step.op not in ("constant", "transpose")
         ]
-        self.is_watched = is_watched
+        self.watched = watched
         self.names = {step: parameters[step.data] for step in self.steps if step.op == "argument"}
         self.varying_places = [step.data for step in self.names if step.varies]
         self._taken, self._count = set(parameters), 0
@@ -78,6 +82,8 @@ class _Writer:
 
     def operand(self, step: Step, is_stacked: bool = False) -> str:
         if step.op == "constant":
+            if step.data == math.pi:
+                return "np.pi"
             return repr(step.data) if step.data >= 0 else f"({step.data!r})"
         text = self.names[step.base]
         if step.op == "transpose":
@@ -135,7 +141,7 @@ class _Writer:
             name = self.names[step] = self._fresh(step)
             line = f"{name} = {self._expression(step, args, _OVERWRITES.get(step.op) in free)}"
         lines = [f"{line}  # {step.rows}×{step.cols}" if step.rows else line]
-        if self.is_watched and step.op in ("cholesky", "positive_root") and step.rows > 1:
+        if step in self.watched:
             lines.append(f"{'stacked' if step.varies else 'single'}.watch({name})")
         freed = [self.names[arg] for arg in spent if arg.varies or arg.entries >= _LARGE]
         return lines + [f"del {', '.join(freed)}"] * bool(freed)
@@ -158,9 +164,12 @@ class _Writer:
         return f"{module}.{step.op}({', '.join(args)})"
 
 
-def write(results: Sequence[Step], parameters: Sequence[str], is_watched: bool = False) -> str:
-    """A module with one function, `formula`, which returns a tuple of arrays that it owns."""
-    writer = _Writer(results, parameters, is_watched)
+def write(results: Sequence[Step], parameters: Sequence[str], watched: Container[Step] = ()) -> str:
+    """A module with one function, `formula`, which returns a tuple of arrays that it owns.
+
+    It raises IllConditioned if one of the `watched` Cholesky factors is so.
+    """
+    writer = _Writer(results, parameters, watched)
     body = writer.lines(varies=False)
     varying = [step for step in results if step.varies]
     if varying:

@@ -122,9 +122,9 @@ def gram(a: Array) -> Array:
 
 
 def watch(factor: Array) -> None:
-    pivots = factor.diagonal().T if factor.shape[1] > 1 else factor[:, 0]
-    if (pivots.max(0) > single.WIDEST_SPREAD * pivots.min(0)).any():
-        raise single.IllConditioned
+    pivots = factor.diagonal()
+    if pivots.max() > single.WIDEST_SPREAD * pivots.min():
+        single.watch_rows(factor)
 
 
 def cholesky(a: Array, overwrite: bool = False) -> Array:
@@ -232,27 +232,20 @@ def block(width: int, *blocks: Array) -> Array:
     return single.block(width, *_spread(*blocks))
 
 
-def multiply_kron(a: Array, b: Array, x: Array) -> Array:
-    if a.shape[2] == b.shape[2] == 1:
-        return _as_columns(lambda y: single.multiply_kron(a[..., 0], b[..., 0], y), x)
-    if _is_swept(a, b):
-        inside = np.einsum("ij...,jkc...->ikc...", a, x.reshape(a.shape[1], -1, *x.shape[1:]))
-        inside = np.einsum("lk...,ikc...->ilc...", b, inside)
-        return inside.reshape(-1, *inside.shape[2:])
-    return _one_by_one(single.multiply_kron, a, b, x)
-
-
-def pinv(a: Array) -> Array:
-    return _last(single.pinv(_first(a)))
-
-
 def least_squares(a: Array, x: Array) -> Array:
     return matmul(pinv(a), x)
 
 
-def matrix_power(a: Array, count: int) -> Array:
-    return _last(single.matrix_power(_first(a), count))
+def _with_members_first(function: Callable[..., Array]) -> Callable[..., Array]:
+    """For what NumPy's own linear algebra does to a whole stack."""
+    return lambda a, **options: _last(function(_first(a), **options))
 
 
-def sqrtm(a: Array, is_definite: bool = False) -> Array:
-    return _last(single.sqrtm(_first(a), is_definite))
+pinv = _with_members_first(single.pinv)
+matrix_power = _with_members_first(single.matrix_power)
+eigh = _with_members_first(single.eigh)
+sqrtm = _with_members_first(single.sqrtm)
+
+
+def trace_of_root(a: Array, is_definite: bool = False) -> Array:
+    return single.trace_of_root(_first(a), is_definite)

@@ -1,7 +1,8 @@
 """The steps of a numerical program at fixed sizes, and what each costs."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 # In floating-point operations: the time of one NumPy call, and of one entry moved in memory.
@@ -86,7 +87,39 @@ class Steps:
             return self.make(
                 "symmetric_product", left, right, shape=shape, flops=0.7 * flops, is_symmetric=True
             )
+        if left.is_symmetric and right.op == "transpose" and 1 < right.cols < left.rows:
+            return self.transpose(self.matmul(right.base, left))  # which BLAS does sooner
         return self.make("matmul", left, right, shape=shape, flops=flops)
+
+    def refold(self, step: Step, rows: int) -> Step:
+        """The entries, column after column, laid out as this many rows."""
+        if step.base.op == "refold" and (step.op == "transpose" or step.cols == 1):
+            step = step.base.args[0]
+        return self.make("refold", step, shape=(rows, step.entries // rows), data=rows)
+
+    def kron(self, left: Step, right: Step) -> Step:
+        shape = left.rows * right.rows, left.cols * right.cols
+        is_symmetric = left.is_symmetric and right.is_symmetric
+        return self.make("kron", left, right, shape=shape, is_symmetric=is_symmetric)
+
+    def rows(self, step: Step, start: int, count: int) -> Step:
+        return self.make("rows", step, shape=(count, step.cols), data=(start, start + count))
+
+    def diagonal(self, step: Step) -> Step:
+        return self.make("diagonal", step, shape=(step.rows, 1))
+
+    def nonzero(self, column: Step) -> Step:
+        return need(self.like("nonzero", column, column))
+
+    def zeros(self, shape: tuple[int, int]) -> Step:
+        return self.make("zeros", shape=shape, is_symmetric=shape[0] == shape[1])
+
+    def identity(self, n: int) -> Step:
+        return self.make("identity", shape=(n, n), is_symmetric=True)
+
+    def multiply(self, first: Step, *others: Step) -> Step:
+        """Entry by entry. The others may be columns or scalars."""
+        return reduce(lambda x, y: self.like("multiply", x, x, y), others, first)
 
     def square(self, op: str, matrix: Step, cubes: float, **options: Any) -> Step:
         """A function of an n×n matrix that takes `cubes`·n³ operations."""
@@ -118,24 +151,33 @@ def need(root: Step) -> Step:
     return root
 
 
-def ordered(roots: Iterable[Step]) -> list[Step]:
-    """Every step behind `roots`, after its arguments."""
+def ordered(roots: Iterable[Step], turn: Callable[[Step], int] = lambda step: 0) -> list[Step]:
+    """Every step behind `roots`, after its arguments, which go by `turn`."""
     done: dict[Step, None] = {}
     stack = list(roots)[::-1]
     while stack:
         if missing := [arg for arg in stack[-1].args if arg not in done]:
-            stack += reversed(missing)
+            stack += sorted(missing, key=turn)[::-1]
         else:
             done[stack.pop()] = None
     return list(done)
 
 
-def scheduled(roots: Iterable[Step]) -> list[Step]:
-    """Like `ordered`, but a vector or scalar comes as soon as it can, which frees matrices early.
+def cost(roots: Iterable[Step]) -> float:
+    return sum(step.cost for step in ordered(roots))
 
+
+def scheduled(roots: Iterable[Step]) -> list[Step]:
+    """An order that holds few matrices at once.
+
+    The largest go first, while little else is held, and a vector or scalar comes as soon as it can.
     Whatever a batch shares comes before whatever varies.
     """
-    steps = ordered(roots)
+    roots, bulk = list(roots), dict[Step, int]()
+    for step in ordered(roots):
+        own = step.entries * (step.cost > 0)
+        bulk[step] = max([own, *(bulk[arg] for arg in step.args)])
+    steps = ordered(roots, lambda step: -bulk[step])
     waiting = [len(set(step.args)) for step in steps]
     users: dict[Step, list[int]] = {step: [] for step in steps}
     for index, step in enumerate(steps):
