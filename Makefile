@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: all check docs test clean
+.PHONY: all check docs pages test clean
 
 all: check docs
 
@@ -18,6 +18,11 @@ check: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/sphinx-build -q -W -E docs docs/_build/html
 	@echo "The site is at $(CURDIR)/docs/_build/html/index.html"
+
+# Opens every page offline. It needs chromium on the PATH.
+pages: docs
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check playwright
+	$(BIN)/python tests/faces/check_pages.py docs/_build/html --screenshots docs/_build/screenshots
 
 test: $(INSTALLED)
 	$(BIN)/ruff check

@@ -33,7 +33,9 @@ flattened, sharpened = [C_flat, m_flat], [C_gamma, m_gamma]
 def derived(limit, stated, assume, title):
     """Let `simplify` find the limit, and then match what it found to the slides."""
     found = sv.simplify(limit, assume=assume)
-    steps = [limit, "found by simplify", found] + ["rewrite", stated] * (found != stated)
+    steps = [limit, "found by simplify", found]
+    if found != stated:
+        steps += ["rewrite", stated]
     return sv.Claim(sv.chain(*steps), assume=assume, title=title)
 
 
@@ -43,9 +45,23 @@ normal = G.T * inv(Sigma_eta) * G
 C_tall = inv(normal)
 m_tall = C_tall * G.T * inv(Sigma_eta) * y
 
+injective = sv.Claim(
+    sv.equal(theta, sp.ZeroMatrix(n, 1)),
+    assume=[sv.full_column_rank(G), sv.equal(G * theta, sp.ZeroMatrix(m, 1))],
+    title="Only θ = 0 gives no signal",
+)
+
 definite = sv.Claim(sv.spd(normal), assume=tall, title="The normal matrix is definite")
 definite_as_printed = sv.Claim(
     sv.spd(G.T * Sigma_eta * G), assume=tall, title="The matrix as printed is definite too"
+)
+
+alpha = sv.let("alpha", 1 / sp.Trace(inv(G.T * Sigma_eta * G)))
+coercive = sv.cited(
+    sv.leq(alpha * sv.scalar(theta.T * theta), sv.scalar(theta.T * G.T * Sigma_eta * G * theta)),
+    by="the spectral theorem",
+    assume=tall,
+    title="Its quadratic form grows in every direction",
 )
 
 flat_prior = [
@@ -95,6 +111,12 @@ small_noise = [
     ),
 ]
 
+point_mass = sv.Claim(
+    sv.equal(sv.limit(C_gamma, gamma, 0), sp.ZeroMatrix(n, n)),
+    assume=tall,
+    title="Tall G: no variance is left",
+)
+
 # Fewer data than parameters
 
 flat_prior_wide = sv.Claim(
@@ -128,6 +150,13 @@ m_plus = sv.let(
     "m^+", Sigma_0 * Q_1 * inv(Q_1.T * Sigma_0 * Q_1) * inv(G_0) * y + C_plus * inv(Sigma_0) * r_0
 )
 
+coordinates_exist = sv.cited(
+    r"G = G_0 Q_1^\top, \quad Q = \begin{bmatrix} Q_1 & Q_2 \end{bmatrix}, \quad Q^\top Q = I",
+    by="the QR factorisation",
+    assume=[sv.full_row_rank(G), m < n],
+    title="Such coordinates exist",
+)
+
 factorisation = sv.Claim(
     sv.equal(sp.BlockMatrix([[G_0, sp.ZeroMatrix(m, n - m)]]) * sp.Transpose(Q), factored),
     assume=[m < n],
@@ -149,6 +178,12 @@ singular = sv.Claim(
     sv.equal(C_plus * Q_1, sp.ZeroMatrix(n, m)),
     assume=split,
     title="C⁺ is singular: it annihilates the columns of Q₁",
+)
+
+prior_stays = sv.Claim(
+    sv.equal(Q_2.T * inv(Sigma_0) * m_plus, Q_2.T * inv(Sigma_0) * r_0),
+    assume=split,
+    title="What the data do not see of m⁺ comes from the prior mean",
 )
 
 columns_as_printed = sv.Claim(

@@ -29,6 +29,7 @@ def potential(point):
 
 
 misfit = half_norm(inv(sv.sqrtm(Sigma_eta)) * (y - G * theta))
+Phi = sv.let("Phi", misfit)
 Phi_R = sv.let("Phi_R", misfit + half_norm(inv(sv.sqrtm(Sigma_0)) * (theta - r_0)))
 
 # The posterior as the slides state it.
@@ -141,9 +142,13 @@ gradient_as_printed = sv.Claim(
 )
 
 hessian = sv.Claim(
-    sv.chain(sv.hessian(Phi_R, theta), precision, inv(C_post)),
+    sv.chain(sv.hessian(Phi_R, theta), "differentiate", precision, "by definition", inv(C_post)),
     assume=covariances,
     title="The Hessian is the posterior precision",
+)
+
+convex = sv.Claim(
+    sv.spd(sv.hessian(Phi_R, theta)), assume=covariances, title="The potential is strictly convex"
 )
 
 mean_is_map = sv.Claim(
@@ -153,6 +158,7 @@ mean_is_map = sv.Claim(
         Phi_min,
         "<= add a square",
         half_square(theta - m_post, inv(C_post)) + Phi_min,
+        "the completed square",
         Phi_R,
     ),
     assume=covariances,
@@ -185,6 +191,7 @@ tikhonov_potential = sv.Claim(
 tikhonov = sv.Claim(
     sv.chain(
         (inv(precision) * information).subs(white),
+        "invert the prior covariance",
         m_ridge,
         "in data space",
         r_0 + G.T * inv(G * G.T + lam * sp.Identity(m)) * (y - G * r_0),

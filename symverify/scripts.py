@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .claims import Claim
 
 _IMPORT = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*(import|from)\b[^\n#]*\bsymverify\b", re.MULTILINE)
+_CLAIM = re.compile(rb"\bsv\.(Claim|cited)\(")  # with `sv` from a shared preamble
 
 
 class ScriptError(Exception):
@@ -26,8 +27,9 @@ def shown(path: Path) -> str:
 
 
 def is_script(path: Path) -> bool:
-    """Whether a file that nobody named should be run: only if it imports symverify."""
-    return path.suffix == ".py" and path.is_file() and bool(_IMPORT.search(path.read_bytes()))
+    """Whether a file that nobody named should be run: only if it uses symverify."""
+    source = path.read_bytes() if path.suffix == ".py" and path.is_file() else b""
+    return bool(_IMPORT.search(source) or _CLAIM.search(source))
 
 
 def _cause(error: BaseException) -> str:

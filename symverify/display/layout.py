@@ -93,8 +93,9 @@ def _wrapped(row: Row) -> list[Row]:
     """A long list of phrases as several rows."""
     lines: list[list[Span]] = [[]]
     for span in row.spans:
-        if lines[-1][-1:] == [", "] and len(Row([*lines[-1], span]).text()) > _WIDTH:
-            lines[-1][-1] = ","
+        is_between = lines[-1][-1:] in ([", "], ["; "])
+        if is_between and len(Row([*lines[-1], span]).text()) > _WIDTH:
+            lines[-1][-1] = text_of(lines[-1][-1]).rstrip()
             lines.append([])
         lines[-1].append(span)
     return [*map(Row, lines[:-1]), row._replace(spans=lines[-1])]

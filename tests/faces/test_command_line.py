@@ -105,6 +105,13 @@ def test_folders_keep_their_modules_apart_and_run_only_scripts(script, run):
     ]
 
 
+def test_a_script_may_get_symverify_from_a_shared_preamble(script, run):
+    script("preamble.py", RIGHT)
+    Path("chapter.py").write_text("from preamble import *\n" + WRONG)
+    status, out, _ = run("check", ".")
+    assert status == 1 and out.startswith("chapter.py:2: refuted")
+
+
 def test_a_flipped_sign_in_a_lecture_script_fails(script, run):
     path = Path(shutil.copy(PROOFS / "woodbury.py", "."))
     assert run("check", path)[0] == 0
