@@ -51,7 +51,7 @@ compromise = sv.Claim(
 flat = {a: 1, b: 1}
 experiments = {"48 heads in 100": {h: 48, t: 52} | flat, "5 heads in 5": {h: 5, t: 0} | flat}
 posteriors = {name: (likelihood * prior).subs(counts) for name, counts in experiments.items()}
-means = {name: sv.posterior_mean(density, unit) for name, density in posteriors.items()}
+means = {name: sv.posterior_mean(density, unit).named("mu") for name, density in posteriors.items()}
 
 tolerance = sv.let("epsilon", sp.Rational(1, 10**50))
 integrated = [

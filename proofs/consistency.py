@@ -70,7 +70,7 @@ keeps_prior = [
         title="In an unseen direction the mean stays at the prior's",
     ),
     sv.Claim(
-        sv.equal(probe * C_gamma * probe.T, probe * Sigma_0 * probe.T),
+        sv.equal(probe * C_gamma * inv(Sigma_0) * v, probe * v),
         assume=unseen,
         title="In an unseen direction the variance stays at the prior's",
     ),

@@ -45,7 +45,7 @@ jacobian = sv.Claim(
 )
 
 normaliser = sv.cited(
-    r"\int e^{-\frac12 (x-m)^T C^{-1} (x-m)}\,dx = \left(\int e^{-z^2/2}\,dz\right)^n"
+    r"\int e^{-\frac12 (x-m)^\top C^{-1} (x-m)}\,dx = \left(\int e^{-z^2/2}\,dz\right)^n"
     r"\det C^{1/2} = \sqrt{\det(2\pi C)}",
     by="the Gaussian integral",
     title="The Gaussian normaliser",
@@ -54,7 +54,7 @@ normaliser = sv.cited(
 
 # Over the half-line symverify has no closed form, so this is an independent check by quadrature.
 t = sp.Symbol("t", real=True)
-half_line = sv.evidence(sp.exp(-(t**2) / 2), (t, 0, sp.oo)).named("I")
+half_line = sv.evidence(sp.exp(-(t**2) / 2), (t, 0, sp.oo)).named("J")
 tolerance = sv.let("epsilon", sp.Rational(1, 10**49))
 one_variable = sv.Claim(
     sv.chain(-tolerance, "<=", 2 * half_line - sp.sqrt(2 * sp.pi), "<=", tolerance),
@@ -93,8 +93,8 @@ posterior = sv.Claim(
 
 both = [sv.spd(C_1), sv.spd(C_2)]
 precision = sv.let("P", (inv(C_1) + inv(C_2)) / 2)
-centre = sv.let("mbar", inv(precision) * (inv(C_1) * m_1 + inv(C_2) * m_2) / 2)
-average = sv.let("Cbar", (C_1 + C_2) / 2)
+centre = sv.let("m_3", inv(precision) * (inv(C_1) * m_1 + inv(C_2) * m_2) / 2)
+average = sv.let("C_avg", (C_1 + C_2) / 2)
 separation = form(m_1 - m_2, inv(average)) / 8
 
 product = sv.Claim(

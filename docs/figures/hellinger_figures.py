@@ -28,9 +28,9 @@ def _axes():
 def _under_bounds(sizes, series):
     """`series` maps a label to its constant c and its distance at each size."""
     axes, sizes = _axes(), np.array(sizes, float)
-    for label, (c, found) in series.items():
+    for marker, (label, (c, found)) in zip("oxs^", series.items()):
         (bound,) = axes.loglog(sizes, float(c) * sizes, linewidth=1)
-        axes.loglog(sizes, np.array(found, float), "o", color=bound.get_color(), label=label)
+        axes.loglog(sizes, np.array(found, float), marker, color=bound.get_color(), label=label)
     axes.set(xlabel=r"$\delta$", ylabel="Hellinger distance")
     axes.legend(frameon=False)
     return axes.figure
@@ -54,9 +54,7 @@ def convergence():
         )
         for problem in (decay, euler_method)
     }
-    figure = _under_bounds([1 / steps for steps in counts], series)
-    figure.axes[0].lines[-1].set(marker="x")  # the two sets of distances nearly coincide
-    return figure
+    return _under_bounds([1 / steps for steps in counts], series)
 
 
 def posteriors():

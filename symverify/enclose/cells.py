@@ -11,22 +11,20 @@ from flint import arb, ctx
 from ..errors import check_time
 from ..terms.reals import precision
 from . import formula as fm
-from .evaluate import BALLS, BOXES, INTERVALS, Program, centred, with_log_sums
+from .arithmetics import BALLS, BOXES, INTERVALS
+from .calculus import derivative, is_smooth
+from .evaluate import Program
 from .failures import Negative, Unbounded, Undefined, Unreachable
 from .formula import Formula
-from .interval import INFINITY, Interval
+from .interval import INFINITY, Interval, log2
 from .pieces import Box, Piece, infinite_axes, tail_over, with_side
+from .tighten import centred, with_log_sums
 
 BASE_BITS = 96
 _FIRST_TAIL = arb(2**10)
 _MOST_EXTRA_BITS = 8192
 _PLAIN_CELLS = 400  # a piece that needs more suffers from overestimates, and gets centred forms
 _OFF_CENTRE = 0.4817366194725037  # so that a probe does not land on a removable singularity
-
-
-def log2(x: Any) -> float:
-    """Of a nonnegative ball's midpoint, roughly."""
-    return -math.inf if x.mid().is_zero() else float(x.mid().log()) / math.log(2)
 
 
 class Programs:
@@ -43,8 +41,8 @@ class Programs:
     @cached_property
     def kinks(self) -> dict[Formula, Program]:
         """Each smooth test that is still undecided, compiled with its slope. In one variable."""
-        tests = [g for g in fm.kinks(self.piece.integrands) if fm.is_smooth(g)]
-        return {g: Program([g, fm.derivative(g, 0)], 1) for g in tests}
+        tests = [g for g in fm.kinks(self.piece.integrands) if is_smooth(g)]
+        return {g: Program([g, derivative(g, 0)], 1) for g in tests}
 
     def resolved(self, test: Formula, is_positive: bool) -> "Programs":
         if (test, is_positive) not in self._resolved:

@@ -9,6 +9,7 @@ from flint import fmpq_poly
 from ..errors import Unsupported
 from ..terms.reals import precision
 from . import formula as fm
+from .calculus import derivative
 from .evaluate import value
 from .formula import Formula
 
@@ -96,7 +97,7 @@ def taylor(f: Formula, axis: int, point: Formula) -> list[Formula]:
     found = []
     while f is not fm.ZERO:
         found += fm.substitute([f], {fm.variable(axis): point})
-        f = fm.scaled(fm.ONE.data / len(found), fm.derivative(f, axis))
+        f = fm.scaled(fm.ONE.data / len(found), derivative(f, axis))
     return found
 
 
@@ -127,3 +128,8 @@ def real_roots(f: Formula, axis: int) -> list[Formula] | None:
     if sign(square) <= 0:
         return [] if sign(square) else [middle]
     return [middle - fm.power(square, fm.HALF), middle + fm.power(square, fm.HALF)]
+
+
+def decimal(e: Any) -> Any:
+    """`e` with each float replaced by the decimal that it prints as."""
+    return e.xreplace({x: sp.Rational(str(x)) for x in e.atoms(sp.Float)})

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from ..errors import Unsupported
-from .reading import decimal
+from .constants import decimal
 
 
 def distribution(value: Any) -> Any:

@@ -14,8 +14,9 @@ from flint import acb, arb, ctx
 
 from ..errors import check_time
 from ..terms.reals import precision
-from .cells import Cell, log2
-from .evaluate import BALLS, BOXES
+from .arithmetics import BALLS, BOXES
+from .cells import Cell
+from .interval import log2
 
 _DEGREES = sorted({2, 3, *(k << i for k in (4, 5, 6) for i in range(13))})
 _NARROW, _WIDER = 2.5, [4.0, 8, 24, 256, 2**14, 2**24]  # the values of ρ that are tried

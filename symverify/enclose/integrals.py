@@ -14,7 +14,8 @@ from . import formula as fm
 from .failures import Flaw
 from .formula import Formula
 from .gaussian import Gaussian, is_gaussian
-from .plane import Range, integrate_out
+from .pieces import Range
+from .plane import integrate_out
 from .quadrature import Quadrature, Yardstick
 
 

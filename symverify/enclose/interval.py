@@ -7,6 +7,7 @@ Where a function is undefined on part of an interval, the result covers the rest
 undefined on all of it, the result is the whole line.
 """
 
+import math
 from typing import Any
 
 from flint import arb
@@ -65,9 +66,6 @@ class Interval:
         return Interval(self.lo - other.hi, self.hi - other.lo)
 
     def __mul__(self, other: Any) -> "Interval":
-        if other is self:
-            x = abs(self)
-            return Interval(x.lo * x.lo, x.hi * x.hi)
         if type(other) is not Interval:
             if other > 0:
                 return Interval(self.lo * other, self.hi * other)
@@ -89,6 +87,10 @@ class Interval:
         if self.lo >= _ZERO:
             return self
         return -self if self.hi <= _ZERO else Interval(_ZERO, self.magnitude())
+
+    def square(self) -> "Interval":
+        x = abs(self)
+        return Interval(x.lo * x.lo, x.hi * x.hi)
 
     def span(self) -> "Interval":
         return Interval(min(self.lo, _ZERO), max(self.hi, _ZERO))
@@ -168,3 +170,8 @@ def _times(a: Any, b: Any) -> Any:
 
 
 WHOLE = Interval(_MINUS_INFINITY, INFINITY)
+
+
+def log2(x: Any) -> float:
+    """Of a nonnegative ball's midpoint, roughly."""
+    return -math.inf if x.mid().is_zero() else float(x.mid().log()) / math.log(2)

@@ -5,8 +5,9 @@ from typing import Any
 from flint import arb
 
 from ..terms.reals import precision
+from .arithmetics import BALLS, INTERVALS
 from .cells import Cell
-from .evaluate import BALLS, INTERVALS, Program
+from .evaluate import Program
 from .interval import Interval
 
 

@@ -6,6 +6,7 @@ import sympy as sp
 from mpmath import libmp
 
 from ..language.nodes import Binder, ScalarNode, expression, is_matrix
+from .constants import decimal
 
 
 class Solution(Binder, ScalarNode):
@@ -44,10 +45,10 @@ def _linear(f: Any, x: Any, x0: Any, growth: Any) -> Any:
     if slope == 0:
         return x0 + f
     rest = sp.cancel(-f.subs(x, 0) / slope) if f.subs(x, 0) != 0 else sp.S.Zero
-    # Dividing by a slope that may vanish would leave the formula undefined there.
-    if sp.denom(rest).free_symbols:
-        return None
-    return rest + (x0 - rest) * growth(slope)
+    solution = rest + (x0 - rest) * growth(slope)
+    if sp.denom(rest).free_symbols:  # the slope may vanish
+        return sp.Piecewise((x0 + f.subs(x, 0), sp.Eq(slope, 0)), (solution, True))
+    return solution
 
 
 def _arguments(f: Any, x: Any, x0: Any) -> tuple[Any, Any, Any]:
@@ -56,8 +57,7 @@ def _arguments(f: Any, x: Any, x0: Any) -> tuple[Any, Any, Any]:
         raise TypeError(f"the state of the ODE must be one scalar Symbol, got {x!r} with f = {f}")
     if x in x0.free_symbols:
         raise ValueError(f"the initial value {x0} holds the state {x} itself")
-    floats = {c: sp.Rational(str(c)) for c in f.atoms(sp.Float) | x0.atoms(sp.Float)}
-    return f.xreplace(floats), x, x0.xreplace(floats)
+    return decimal(f), x, decimal(x0)
 
 
 def flow(f: Any, x: Any, x0: Any) -> Any:

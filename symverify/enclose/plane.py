@@ -7,12 +7,14 @@ from flint import fmpq
 
 from ..terms.reals import precision
 from . import formula as fm
+from .arithmetics import INTERVALS
+from .calculus import derivative
 from .constants import sign
-from .evaluate import INTERVALS, Program, value
+from .evaluate import Program, value
 from .formula import HALF, ZERO, Formula
 from .interval import WHOLE, Interval
+from .pieces import Range
 
-Range = tuple[Formula | None, Formula | None]  # None is an infinite end
 _STIFF = 8  # from this weight on, a square in the exponent makes a ridge
 
 
@@ -21,8 +23,8 @@ def _quadratic(f: Formula, axis: int) -> list[Formula] | None:
     y = fm.variable(axis)
     if any(g.uses & y.uses and g.op not in ("variable", "add", "mul", "pow") for g in fm.walk([f])):
         return None
-    slope = fm.derivative(f, axis)
-    curvature = fm.scaled(HALF, fm.derivative(slope, axis))
+    slope = derivative(f, axis)
+    curvature = fm.scaled(HALF, derivative(slope, axis))
     is_rational = any(g.op == "pow" and g.uses & y.uses and g.data != 2 for g in fm.walk([f]))
     if curvature.uses & y.uses or is_rational:
         return None

@@ -14,13 +14,14 @@ from flint import arb, fmpq
 from ..errors import OutOfTime, check_time
 from ..terms.reals import precision
 from . import formula as fm
-from .cells import BASE_BITS, Cell, first_cells, log2
+from .cells import BASE_BITS, Cell, first_cells
+from .decompose import decompose
 from .failures import Negative, Unbounded, Vanishing
 from .formula import Formula
 from .gauss import Nodes, apply_rules, choose_rule
+from .interval import log2
 from .kinks import split_at_kink
-from .pieces import decompose
-from .plane import Range
+from .pieces import Range
 
 Yardstick = tuple[int, ...]
 
@@ -183,11 +184,11 @@ class Quadrature:
         too_long = [axis for axis, rule in enumerate(rules) if rule.degree > limit]
         if too_long:
             return cell.split(worst, too_long[0] if len(too_long) == 1 else None)
-        # Few distinct precisions, because each needs its own nodes.
-        step = 32 * (1 + bits // 160)
-        needed = min(max(excess), bits + 16) + cell.bits - BASE_BITS + 12
+        # Few distinct precisions, because each needs its own nodes. Only an ODE costs more.
+        step, least = (8, 16) if cell.programs.has_ode else (32 * (1 + bits // 160), bits / 2)
+        needed = max(least, min(max(excess), bits + 16) + cell.bits - BASE_BITS + 12)
         for factor in (1, 2, 4, 16):
-            with precision(step * math.ceil(max(needed, bits / 2) * factor / step)):
+            with precision(step * math.ceil(needed * factor / step)):
                 sums = apply_rules(cell, active, rules, self._nodes)
             if all(
                 s.rad() < tolerances[i] or s.rel_accuracy_bits() > bits

@@ -11,15 +11,15 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from flint import acb, arb, arb_series, ctx
+from flint import acb, arb, arb_poly, arb_series, ctx
 
 from ..errors import check_time
 from ..terms.reals import precision
-from . import formula as fm
-from .cells import log2
-from .evaluate import BALLS, BOXES, INTERVALS, Arithmetic, Program
+from .arithmetics import BALLS, BOXES, INTERVALS, Arithmetic
+from .calculus import derivative
+from .evaluate import Program
 from .formula import Formula
-from .interval import WHOLE, Interval
+from .interval import INFINITY, WHOLE, Interval, log2
 
 _MOST_STEPS = 4000  # beyond this the solution is taken to be out of reach, as at a blow-up
 
@@ -67,8 +67,16 @@ class Trajectory:
         return Program([self._field], self._arity)
 
     @cached_property
+    def _slope(self) -> Program:
+        return Program([self._field, derivative(self._field, 0)], self._arity)
+
+    @cached_property
+    def _slope_alone(self) -> Program:
+        return Program([derivative(self._field, 0)], self._arity)
+
+    @cached_property
     def _slopes(self) -> Program:
-        slopes = [fm.derivative(self._field, i) for i in range(self._arity)]
+        slopes = [derivative(self._field, i) for i in range(self._arity)]
         return Program([self._field, *slopes], self._arity)
 
     def __call__(self, *args: Any) -> Any:
@@ -93,7 +101,7 @@ class Trajectory:
                 walk = self._euler if self._steps else self._flow
                 centre, radius = walk(centres, radii, parameters, kind, int(bits))
         except _Lost:
-            return kind(arb.nan())
+            return _disc(kind, arb.nan(), INFINITY)
         return _disc(kind, centre, radius)
 
     def _spread(self, tube: Any, parameters: Sequence[Any], radii: list[Any]) -> tuple[Any, ...]:
@@ -137,10 +145,11 @@ class Trajectory:
         left, reach = arb(1), arb(1)
         for _ in range(_MOST_STEPS):
             check_time()
-            reach, horizon = self._horizon(x, theta, reach)
-            h = min(left, arb(2) ** math.floor(log2(horizon / _shortening(bits))))
-            h, radius = self._carry(x, radius, h, parameters, radii, kind)
-            x = self._taylor_step(x, theta, h, reach, horizon, bits)
+            (speed,) = self._f.on(BALLS)(x, *theta)
+            reach, horizon = self._horizon(x, speed, theta, reach)
+            h = _step(left, horizon / _shortening(bits))
+            h, radius = self._carry(_disc(kind, x, radius), speed, h, parameters, radii)
+            x = self._taylor_step(x, speed, theta, h, horizon, bits)
             x, radius, left = x.mid(), (radius + x.rad()).upper(), left - h
             if left.is_zero():
                 return x, radius
@@ -148,48 +157,39 @@ class Trajectory:
                 break
         raise _Lost
 
-    def _horizon(self, x: Any, theta: list[Any], reach: Any) -> tuple[Any, Any]:
-        """r and T such that the solution from x is analytic and within r of x for |t| ≤ T.
+    def _horizon(self, x: Any, speed: Any, theta: list[Any], reach: Any) -> tuple[Any, Any]:
+        """r and T such that f(x + speed·s)/speed is analytic and within ¾ of 1, for |s| ≤ T.
 
-        Inside that disc of states it moves no faster than max|f|, or than |f(x)| + L·distance.
+        That holds if the states stay in a disc of radius r, on which T·|∂f/∂x| ≤ ¾.
         """
-        run = self._slopes.on(BOXES)
-        theta = [acb(value) for value in theta]
-        speed = run(acb(x), *theta)[0].abs_upper()
-        best = reach, arb(0)
-        for r in (2 * reach, reach, reach / 2, *(reach / 4**k for k in range(1, 12))):
-            if r < reach / 2 and best[1] > 0:
-                break
-            f, slope, *_ = run(_disc(acb, x, r), *theta)
-            if f.is_finite() and slope.is_finite():
-                floor = r * 2**-20  # keeps T finite at an equilibrium
-                most, rate = f.abs_upper() + floor, slope.abs_upper() + 2**-20
-                time = max(
-                    (r / most).lower(), ((rate * r / (speed + floor)).log1p() / rate).lower()
-                )
-                best = max(best, (r, time), key=lambda pair: pair[1])
-        if not best[1] > 2**-20:
-            raise _Lost
-        return best
+        run, theta = self._slope.on(BOXES), list(map(acb, theta))
+        for _ in range(24):
+            f, slope = run(_disc(acb, x, reach), *theta)
+            if not (f.is_finite() and slope.is_finite()):
+                reach /= 2
+                continue
+            # The floors keep both times finite, at an equilibrium and where f is flat.
+            by_disc = (reach / (speed.abs_upper() + reach * 2**-20)).lower()
+            by_slope = (0.75 / (slope.abs_upper() + 2**-20)).lower()
+            balance = float(by_slope / by_disc)  # steers the radius to where the two agree
+            reach = (reach * min(max(balance**0.3, 0.5), 2)).mid()
+            if balance > 0.25 and (horizon := min(by_disc, by_slope)) > 2**-20:
+                return reach, horizon
+        raise _Lost
 
     def _carry(
-        self,
-        x: Any,
-        radius: Any,
-        h: Any,
-        parameters: Sequence[Any],
-        radii: list[Any],
-        kind: Any,
+        self, start: Any, speed: Any, h: Any, parameters: Sequence[Any], radii: list[Any]
     ) -> tuple[Any, Any]:
         """A step length, and the distance from the central trajectory after that step.
 
         If start + [0, h]·f(tube) lies in the tube, every trajectory stays in it (Picard). Their
         distance d then obeys d′ ≤ max Re(∂f/∂x)·d + push (Grönwall).
         """
-        start = _disc(kind, x, radius)
+        radius = start.real.rad()
         for _ in range(8):
-            times, tube = arb(0).union(h), start
-            for _ in range(4):
+            times = arb(0).union(h)
+            tube = _inflated(start + times * speed, start)
+            for _ in range(3):
                 f, slope, push = self._spread(tube, parameters, radii)
                 reached = start + times * f
                 if tube.contains(reached):
@@ -197,34 +197,44 @@ class Trajectory:
                     growth = (slope.real.upper() * h).exp().upper()
                     return h, (radius * growth + push * h * max(growth, arb(1))).upper()
                 tube = _inflated(reached, start)
-            h = arb(2) ** math.floor(log2(h) - 0.5)
+            h = _step(h, h / 2)
         raise _Lost
 
     def _taylor_step(
-        self, x: Any, theta: list[Any], h: Any, reach: Any, horizon: Any, bits: int
+        self, x: Any, speed: Any, theta: list[Any], h: Any, horizon: Any, bits: int
     ) -> Any:
-        """The solution after time h, with Cauchy's bound on the rest of its Taylor series.
+        """The solution after time h, which is x + speed·s for some s.
 
-        With v = f(x), put x(t) = x + v·η(t). Then η′ = g(η) = f(x + v·η)/v, whose coefficients
-        fₖ·vᵏ⁻¹ need no division, and η is the inverse of the series ∫dη/g.
+        With g(s) = f(x + speed·s)/speed, reaching s takes the time ∫ds/g. Its Taylor series is
+        far cheaper than that of the solution itself. Up to the horizon ¼ ≤ |g| < 2, which gives
+        Cauchy's bound on the rest of the series, and the error in s from that in the time.
         """
-        ratio = h / horizon
-        order = max(2, math.ceil((bits + max(0, log2(reach))) / -log2(ratio)))
+        ratio = float(h / horizon)
+        order = math.ceil((bits + 4) / -math.log2(math.expm1(0.75 * ratio) / 0.75)) + 1
         with _series_length(order + 1):
-            (f,) = self._f.on(_SERIES)(arb_series([x, 1]), *theta)
-            speed, *rest = f.coeffs() or [arb(0)]
-            g, power = [arb(1)], h
-            for c in rest:  # in units of h, so that the coefficients do not grow
-                g.append(c * power)
-                power *= speed * h
-            eta = arb_series(g, prec=order).inv().integral().reversion()
-        remainder = reach * ratio ** (order + 1) / (1 - ratio)
-        return x + speed * h * sum(eta.coeffs()) + arb(0, remainder.upper())
+            # In units of h, and from the slope, because the speed may be too small to divide by.
+            slope = self._slope_alone.on(_SERIES)(arb_series([x, speed * h]), *theta)[0]
+            pace = arb_poly((1 + (arb_series([h]) * slope).integral()).inv().coeffs()[:order])
+        time, s = pace.integral() - 1, arb(1)
+        for _ in range(bits.bit_length()):
+            s = (s - time(s) / pace(s)).mid()
+        ratio = abs(s) * h / horizon
+        s += arb(0, (2 * (abs(time(s)) + 4 * abs(s) * ratio**order / (1 - ratio))).upper())
+        if not (ratio < 1 and abs(s) * h < horizon):
+            raise _Lost
+        return x + speed * h * s
+
+
+def _step(left: Any, longest: Any) -> Any:
+    """About an equal share of the time left, with few bits so that what remains stays exact."""
+    share = float(left) / math.ceil(float(left / longest))
+    mantissa, exponent = math.frexp(share)
+    return min(left, arb(math.ldexp(math.ceil(32 * mantissa), exponent - 5)))
 
 
 def _shortening(bits: int) -> float:
-    """Shorter steps need fewer terms, and inverting a series of n terms costs about n^2.5."""
-    return max(2.0, bits / 20)
+    """Shorter steps need fewer terms, and a series of n terms costs about n²."""
+    return max(2.5, bits / 40)
 
 
 def _disc(kind: Any, centre: Any, radius: Any) -> Any:

@@ -10,10 +10,13 @@ from references import check
 
 import symverify as sv
 from symverify.enclose import formula as fm
-from symverify.enclose.evaluate import BOXES, INTERVALS, Program, centred, value, with_log_sums
-from symverify.enclose.growth import CONSTANT, S, Tail
+from symverify.enclose.arithmetics import BOXES, INTERVALS
+from symverify.enclose.evaluate import Program, value
 from symverify.enclose.interval import Interval
 from symverify.enclose.reading import Reader
+from symverify.enclose.scales import CONSTANT, S
+from symverify.enclose.tails import Tail
+from symverify.enclose.tighten import centred, with_log_sums
 from symverify.enclose.trajectories import Trajectory
 from symverify.terms.reals import precision
 

@@ -1,88 +1,41 @@
 """Bounds that hold on a whole half-line s ≥ R, for the tails of an integral.
 
-A function of s is enclosed by a sum Σ cᵢ·mᵢ. Each cᵢ is a rational or an interval, and each scale
-mᵢ is the exponential of such a sum: log s = exp(log log s), s = exp(log s), exp(−s²/2) and so on.
-An interval stands for some function of s with values in it, and a `Scale` object for one definite
-positive function. The ordering of scales only picks which term to factor out, so a wrong pick
-makes a bound loose and never false.
+The ordering of scales only picks which term to factor out, so a wrong pick makes a bound loose and
+never false.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
-from weakref import WeakValueDictionary
 
 from flint import arb, fmpq
 
 from ..errors import check_time
 from . import formula as fm
-from .evaluate import INTERVALS, Program, value
+from .arithmetics import INTERVALS
+from .calculus import derivative
+from .evaluate import Program, value
 from .formula import Formula
 from .interval import INFINITY, Interval
+from .scales import (
+    CONSTANT,
+    LOG,
+    LOG_LOG,
+    S_SQUARED,
+    SLOW_POWER,
+    S,
+    Scale,
+    Sum,
+    by_order,
+    collect,
+    exponential,
+    scale_product,
+    times,
+)
 
-Sum = dict["Scale", Any]
 _MOST_TERMS = 5  # in an expansion; the smaller ones are merged
-_ONE, _END = fmpq(1), ((0,),)
 
 
-class Scale:
-    """exp(Σ c·m). A faster-growing scale has a greater `order` and a smaller `reverse_order`."""
-
-    def __init__(self, exponent: Sum) -> None:
-        self.exponent = exponent
-        leading = [(m, float(c.hi if type(c) is Interval else c)) for m, c in _by_order(exponent)]
-        self.order: tuple[Any, ...] = (*(_rank(m, c) for m, c in leading if c), *_END)
-        self.reverse_order: tuple[Any, ...] = (*(_rank(m, -c) for m, c in leading if c), *_END)
-
-
-def _rank(m: Scale, c: float) -> tuple[Any, ...]:
-    return (1, m.order, c) if c > 0 else (-1, m.reverse_order, c)
-
-
-def _by_order(total: Sum) -> list[tuple[Scale, Any]]:
-    return sorted(total.items(), key=lambda term: term[0].order, reverse=True)
-
-
-_exact_scales: WeakValueDictionary[frozenset[Any], Scale] = WeakValueDictionary()
-
-
-def _scale(exponent: Sum) -> Scale:
-    if any(type(c) is Interval for c in exponent.values()):
-        return Scale(exponent)
-    key = frozenset((m, str(c)) for m, c in exponent.items())
-    return _exact_scales.get(key) or _exact_scales.setdefault(key, Scale(exponent))
-
-
-def _sum(parts: Iterable[tuple[Scale, Any]]) -> Sum:
-    total: Sum = {}
-    for m, c in parts:
-        total[m] = total[m] + c if m in total else c
-    return {m: c for m, c in total.items() if type(c) is Interval or c}
-
-
-def _product(m: Scale, n: Scale, power: Any = 1) -> Scale:
-    """m·n^power"""
-    if n is CONSTANT or (m is CONSTANT and power == 1):
-        return m if n is CONSTANT else n
-    if m is n and power == -1:
-        return CONSTANT
-    return _scale(_sum([*m.exponent.items(), *((k, c * power) for k, c in n.exponent.items())]))
-
-
-def _times(a: Sum, b: Sum) -> Sum:
-    return _sum((_product(m, n), _multiply(c, d)) for m, c in a.items() for n, d in b.items())
-
-
-def _multiply(c: Any, d: Any) -> Any:
-    # One interval object may stand for two functions, and times itself it would be squared.
-    return c * (Interval(d.lo, d.hi) if c is d and type(d) is Interval else d)
-
-
-CONSTANT = _scale({})
-_LOG_LOG = Scale({})  # the one scale that is not an exponential; it occurs in exponents only
-_LOG_LOG.order, _LOG_LOG.reverse_order = ((1, (), 1.0), *_END), ((-1, ((2,),), -1.0), *_END)
-_LOG = _scale({_LOG_LOG: _ONE})
-S = _scale({_LOG: _ONE})
-_S_SQUARED, _SLOW_POWER = _product(S, S), _scale({_LOG: fmpq(1, 8)})
+_ONE = fmpq(1)
 
 
 class Tail:
@@ -95,32 +48,32 @@ class Tail:
     def __init__(self, start: Any, variables: Sequence[Sum], expand: bool = False) -> None:
         self.start, self._expand = start, expand
         log_log = start.log().log()
-        self._ranges = {CONSTANT: Interval.of(1), _LOG_LOG: Interval(log_log, INFINITY)}
+        self._ranges = {CONSTANT: Interval.of(1), LOG_LOG: Interval(log_log, INFINITY)}
         self._log_log_over_log = Interval(arb(0), log_log / start.log())  # it falls from s = 16
         self._sums: dict[Formula, Sum] = {fm.variable(i): v for i, v in enumerate(variables)}
 
     def integral(self, f: Formula) -> Interval:
         """∫ f ds from `start` on lies in (range of f·s²) / start."""
-        return self._bounds(_times(self._of(f), {_S_SQUARED: _ONE})) * (1 / self.start)
+        return self._bounds(times(self._of(f), {S_SQUARED: _ONE})) * (1 / self.start)
 
     def diverges(self, f: Formula) -> bool:
         """Whether |f| ≥ c/s for some c > 0."""
         c, m = self._collapse(self._of(f))
-        return bool(abs(Interval.of(c)).lo > 0 and self._range(_product(m, S)).lo > 0)
+        return bool(abs(Interval.of(c)).lo > 0 and self._range(scale_product(m, S)).lo > 0)
 
     def is_light(self, f: Formula) -> bool:
         """Whether f seems to fall faster than exp(−s^(1/8))."""
         leads = [m.order[0] for m in self._of(f)]
-        return all(lead[0] < 0 and lead[1] < _SLOW_POWER.reverse_order for lead in leads)
+        return all(lead[0] < 0 and lead[1] < SLOW_POWER.reverse_order for lead in leads)
 
     def _of(self, root: Formula) -> Sum:
         if root not in self._sums:
             check_time()
             total = self._enclose(root)
             if self._expand and len(total) > _MOST_TERMS:
-                ordered = _by_order(total)
+                ordered = by_order(total)
                 rest = self._single(dict(ordered[_MOST_TERMS - 1 :]))
-                total = _sum([*ordered[: _MOST_TERMS - 1], *rest.items()])
+                total = collect([*ordered[: _MOST_TERMS - 1], *rest.items()])
             self._sums[root] = total
         return self._sums[root]
 
@@ -130,12 +83,12 @@ class Tail:
         return self._ranges[m]
 
     def _ratio(self, m: Scale, lead: Scale) -> Interval:
-        if m is _LOG_LOG:
-            return self._log_log_over_log * self._ratio(_LOG, lead)
-        return self._range(_product(m, lead, -1))
+        if m is LOG_LOG:
+            return self._log_log_over_log * self._ratio(LOG, lead)
+        return self._range(scale_product(m, lead, -1))
 
     def _bounds(self, total: Sum) -> Interval:
-        parts = [(m, Interval.of(c)) for m, c in _by_order(total)]
+        parts = [(m, Interval.of(c)) for m, c in by_order(total)]
         if len(parts) == 1:
             return parts[0][1] * self._range(parts[0][0])
         return Interval(
@@ -159,7 +112,7 @@ class Tail:
 
     def _collapse(self, total: Sum) -> tuple[Any, Scale]:
         """The sum as a single term."""
-        (lead, c), *rest = _by_order(total) or [(CONSTANT, fmpq(0))]
+        (lead, c), *rest = by_order(total) or [(CONSTANT, fmpq(0))]
         ratios = [self._ratio(m, lead) for m, _ in rest]
         if all(ratio.is_finite() for ratio in ratios):
             return sum((ratio * d for ratio, (_, d) in zip(ratios, rest)), c), lead
@@ -177,11 +130,11 @@ class Tail:
 
     def _single(self, total: Sum) -> Sum:
         c, m = self._collapse(total)
-        return _sum([(m, c)])
+        return collect([(m, c)])
 
     def _enclose(self, f: Formula) -> Sum:
         if f.op == "number":
-            return _sum([(CONSTANT, f.data)])
+            return collect([(CONSTANT, f.data)])
         if not f.uses:
             return {CONSTANT: Interval.of(value(f))}
         if f.op == "meet":
@@ -190,12 +143,12 @@ class Tail:
         match f.op:
             case "add":
                 parts = zip(f.data, [{CONSTANT: _ONE}, *args])
-                return _sum((m, d * c) for c, arg in parts for m, d in arg.items())
+                return collect((m, d * c) for c, arg in parts for m, d in arg.items())
             case "mul":
                 product = args[0]
                 for arg in args[1:]:
                     is_long = len(product) * len(arg) > 16
-                    product = _times(*(self._single(a) if is_long else a for a in (product, arg)))
+                    product = times(*(self._single(a) if is_long else a for a in (product, arg)))
                 return product
             case "pow":
                 return self._power(args[0], f.data)
@@ -208,7 +161,7 @@ class Tail:
             case "select":
                 return self._select(*args)
             case "span":
-                return _times(args[0], {CONSTANT: Interval(arb(0), arb(1))})
+                return times(args[0], {CONSTANT: Interval(arb(0), arb(1))})
             case "erfc":
                 return self._erfc(args[0])
             case "loggamma" if self._bounds(args[0]).lo > 1:
@@ -232,54 +185,54 @@ class Tail:
         between = self._bounds(arg).hull(Interval.of(centre))
         total: Sum = {CONSTANT: Program([last], 1).on(INTERVALS)(between)[0]}
         for c in reversed(fm.substitute(slopes, {fm.variable(0): fm.number(centre)})):
-            total = _sum([*self._of(c).items(), *_times(total, step).items()])
+            total = collect([*self._of(c).items(), *times(total, step).items()])
         return total
 
     def _relative(self, total: Sum) -> tuple[Any, Scale, Sum] | None:
         """c, m and the sum divided by c·m, if that is near 1 and worth expanding."""
         if not self._expand or len(total) < 2:
             return None
-        lead, c = _by_order(total)[0]
+        lead, c = by_order(total)[0]
         if type(c) is Interval:
             return None
-        rest = {_product(m, lead, -1): d * (1 / c) for m, d in total.items()}
+        rest = {scale_product(m, lead, -1): d * (1 / c) for m, d in total.items()}
         return (c, lead, rest) if len(rest) == len(total) and self._bounds(rest).lo > 0.5 else None
 
     def _power(self, base: Sum, r: Any) -> Sum:
         if found := self._relative(base):
             c, m, rest = found
             rest = self._function(lambda x: fm.power(x, r), lambda x: x**r, rest)
-            return _times(self._power({m: c}, r), rest)
+            return times(self._power({m: c}, r), rest)
         c, m = self._collapse(base)
         if type(c) is not Interval:
-            return _times(self._of(fm.power(fm.number(c), r)), {_product(CONSTANT, m, r): _ONE})
+            return times(self._of(fm.power(fm.number(c), r)), {scale_product(CONSTANT, m, r): _ONE})
         if r < 0 and not (c**r).is_finite():
             return {CONSTANT: self._bounds(base) ** r}
-        return {_product(CONSTANT, m, r): c**r}
+        return {scale_product(CONSTANT, m, r): c**r}
 
     def _exp(self, arg: Sum) -> Sum:
         growing = {m: c for m, c in arg.items() if m.order > CONSTANT.order}
         rest = {m: c for m, c in arg.items() if m not in growing}
-        return _times(self._function(fm.exp, Interval.exp, rest), {_scale(growing): _ONE})
+        return times(self._function(fm.exp, Interval.exp, rest), {exponential(growing): _ONE})
 
     def _log(self, arg: Sum) -> Sum:
         if found := self._relative(arg):
             c, m, rest = found
             small = self._function(fm.log, Interval.log, rest)
-            return _sum([*self._log({m: c}).items(), *small.items()])
+            return collect([*self._log({m: c}).items(), *small.items()])
         c, m = self._collapse(arg)
         parts = [
-            (_LOG, self._log_log_over_log * d) if k is _LOG_LOG else (k, d)
+            (LOG, self._log_log_over_log * d) if k is LOG_LOG else (k, d)
             for k, d in m.exponent.items()
         ]
         if type(c) is not Interval:
-            return _sum([*parts, *self._of(fm.log(fm.number(c))).items()])
+            return collect([*parts, *self._of(fm.log(fm.number(c))).items()])
         if not c.lo > 0 and (least := self._bounds(arg).lo) > 0:
             # Somewhere between log(least) and log(c.hi·m).
             constant = Interval.of(least.log()).hull(Interval.of(c.hi.log()))
             share = Interval(arb(0), arb(1))
-            return _sum([(CONSTANT, constant), *((k, share * d) for k, d in parts)])
-        return _sum([(CONSTANT, c.log()), *parts])
+            return collect([(CONSTANT, constant), *((k, share * d) for k, d in parts)])
+        return collect([(CONSTANT, c.log()), *parts])
 
     def _abs(self, arg: Sum) -> Sum:
         c, m = self._collapse(arg)
@@ -303,18 +256,18 @@ class Tail:
             return self._function(fm.erfc, Interval.erfc, arg)
         decay = self._exp({m: -c for m, c in self._power(arg, fmpq(2)).items()})
         factor = {CONSTANT: Interval(arb(0.28), arb(0.57))}
-        return _times(_times(decay, factor), self._power(arg, -_ONE))
+        return times(times(decay, factor), self._power(arg, -_ONE))
 
     def _stirling(self, arg: Sum) -> Sum:
         """For x ≥ 1, log Γ(x) − (x − ½)·log x + x lies in [log √(2π), 1]."""
-        main = _times(_sum([*arg.items(), (CONSTANT, -fm.HALF)]), self._log(arg))
+        main = times(collect([*arg.items(), (CONSTANT, -fm.HALF)]), self._log(arg))
         rest = [(CONSTANT, Interval(arb(0.91), arb(1))), *((m, -c) for m, c in arg.items())]
-        return _sum([*main.items(), *rest])
+        return collect([*main.items(), *rest])
 
 
 def _taylor_terms(f: Formula) -> list[Formula]:
     """f, f′, f″/2 and f‴/6."""
     found = [f]
     for k in range(1, 4):
-        found.append(fm.scaled(fmpq(1, k), fm.derivative(found[-1], 0)))
+        found.append(fm.scaled(fmpq(1, k), derivative(found[-1], 0)))
     return found
