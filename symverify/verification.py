@@ -17,7 +17,7 @@ from .refute.search import Search, exported
 from .result import Deferred, Result, Verdict
 from .terms import graph as g
 from .terms.calculus import work_out
-from .terms.facts import FALSE, Fact, Problem, conditions, fact
+from .terms.facts import FALSE, Fact, Problem, conditions, fact, has_conventions
 from .terms.from_sympy import Reader, read
 from .terms.to_sympy import to_statement
 
@@ -154,7 +154,9 @@ class _Decision:
         return "no proof was found"
 
     def _is_void(self, thorough: bool) -> bool:
-        """Whether the kernel shows that the claim is defined at no point that meets the hypotheses."""
+        """Whether the kernel shows that the claim is defined nowhere under the hypotheses."""
+        if has_conventions(*self.problem.terms):
+            return False
         sides = [side for side in self.problem.goal.args if conditions(side)]
         # A limit that diverges refutes a claim, so its existence must not be assumed here.
         sides = [s for s in sides if all(term.op != "limit" for term in g.walk(s))]
@@ -169,7 +171,7 @@ class _Decision:
         problem, result = self.problem, self.result
         assert search.counterexample
         point, result.values = exported(problem, search.counterexample)
-        sizes = {name: 1 for name in self.reader.size_names} | dict(search.counterexample.sizes)
+        sizes = dict.fromkeys(self.reader.size_names, 1) | dict(search.counterexample.sizes)
         equated = {name: size.at(sizes) for name, size in self.reader.equated.items()}
         result.verdict, result.counterexample = Verdict.REFUTED, sizes | equated | point
         result.find_missing = self._deferred(lambda: repair.missing(problem, is_proved))

@@ -76,7 +76,10 @@ class Algebra(Inverses):
             self.equate(self.deferred.pop())
 
     def scalar(self, term: Term) -> Value:
-        return self.value(term).get("", NOUGHT)
+        poly = self.value(term)
+        if poly.keys() - {""}:
+            raise Unsupported(f"{term} as a scalar")
+        return poly.get("", NOUGHT)
 
     def value(self, root: Term) -> Poly:
         for term in g.walk(root, skip=self._values):
@@ -185,6 +188,11 @@ class Algebra(Inverses):
         self.again.append(lambda: minus(again(self.reduce(poly)), {char: UNITY}))
         return {char: UNITY}
 
+    def _kron_factors(self, poly: Poly) -> list[Term]:
+        """A and B, if the matrix is A ⊗ B."""
+        parts = self.parts(next(iter(poly)), "kron") if list(poly.values()) == [UNITY] else ()
+        return [self.term(part.poly, part.shape) for part in parts]
+
     def _pinv(self, poly: Poly, source: Term) -> Poly:
         rows, cols = shape = _shape(source)
         if not poly:
@@ -200,6 +208,8 @@ class Algebra(Inverses):
         for c, value in self._lookup("pinv", poly, shape):
             if self.scalars.is_nonzero(c):
                 return scaled(value, 1 / c)
+        if factors := self._kron_factors(poly):
+            return self.value(g.kron(*map(g.pinv, factors)))
         if poly.keys() == {""}:
             c = poly[""]
             term = g.scalar(g.pinv(g.as_matrix(self.scalars.term(c))))
@@ -235,6 +245,8 @@ class Algebra(Inverses):
     def _power(self, poly: Poly, source: Term, exponent: Size) -> Poly:
         if poly.keys() <= {""}:
             return constant(self.scalars.size_power(poly.get("", NOUGHT), exponent))
+        if exponent.least < 0 and not self.is_invertible(poly, source.rows):
+            raise Unsupported(f"the power {exponent} of {source}, which may have no inverse")
         count, sizes = counted(exponent)
         result = UNIT
         for size, k in [(ONE, count), *sizes]:
@@ -252,6 +264,8 @@ class Algebra(Inverses):
         n = source.rows
         for c, value in self._lookup(size, poly, (n, n)):
             return scaled(value, self.scalars.size_power(c, size))
+        if (factors := self._kron_factors(poly)) and factors[0].is_square:
+            return self.value(g.kron(*(g.power(x, g.dimension(size)) for x in factors)))
         term = g.power(source, g.dimension(size))
         char = self.letter("power", (poly, size), term, poly == self.transpose(poly))
         self.equate(minus(framed(char, poly, ""), framed("", poly, char)))

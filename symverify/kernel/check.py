@@ -1,12 +1,15 @@
 """Checking a proof, step by step. Nothing else can conclude that a claim holds."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from inspect import signature
+from itertools import chain
 
-from ..errors import ShapeError, Unsupported
 from ..terms import graph as g
 from ..terms.facts import FALSE, Fact, Problem, conditions, fact, sizes_in
 from ..terms.graph import Term
 from ..terms.sizes import ONE, Size
+from .algebra import Algebra
 from .context import Context
 from .proof import Proof, Rejected, Step
 from .rules import THEOREMS
@@ -17,6 +20,9 @@ _ARITIES = {name: len(signature(rule).parameters) - 2 for name, rule in THEOREMS
 
 def check(proof: Proof) -> None:
     """Raises Rejected unless every step is confirmed and the steps establish the goal."""
+    names = [x.data for x in g.variables(*proof.problem.terms)]
+    if len(set(names)) < len(names):
+        raise Rejected("two different variables have one name")
     checker = Checker(proof.problem)
     for step in proof.steps:
         checker.apply(step)
@@ -38,7 +44,7 @@ class Checker:
             # Reported only when asked for: a vacuous proof would hide a fault in the claim.
             if step.fact != FALSE:
                 raise Impossible(str(error)) from None
-        except (ShapeError, Unsupported, RecursionError) as error:
+        except (ValueError, IndexError, RecursionError) as error:  # the step is malformed
             raise Rejected(f"{step.rule}: {error}") from None
         self.is_done |= step.fact in (self.problem.goal, FALSE) and step.rule not in _HINTS
 
@@ -48,8 +54,13 @@ class Checker:
             self._check_branches(step, branches(self.problem, step))
             return
         terms = [known.plain(term) for term in step.terms]
-        if step.rule == "deepen":
-            known.algebra.deepen()
+        if step.rule == "try":  # a step that fails may still leave true equations behind
+            for inner in chain(*step.branches):
+                with suppress(Rejected):
+                    self.apply(inner)
+            return
+        if step.rule in _EFFORTS:
+            _EFFORTS[step.rule](known.algebra)
             return
         if step.rule == "projector":
             known.projectors += terms
@@ -73,26 +84,12 @@ class Checker:
         known.add(goal)
 
     def lemma(self, step: Step) -> Problem:
-        """The step's fact about fresh variables, in place of its terms and of the other variables.
-
-        They are numbered in order of appearance, so each step of a recursion gives the same lemma.
-        """
+        """The step's fact about fresh variables, with the facts that it uses as hypotheses."""
         key = step[:4]
         if key not in self._lemmas:
-            problem = Problem(step.fact, step.using)
-            leaves = dict.fromkeys(step.terms)
-            inside = g.walk(*problem.terms, skip=leaves)
-            if any(term.op == "bound" for term in inside):
-                raise Rejected("a lemma cannot hold a binder")
-            leaves |= {term: None for term in inside if term.op == "variable"}
-            done = {term: g.variable(f"X_{i}", term.shape) for i, term in enumerate(leaves)}
-            for term in inside:
-                if term.op == "let":
-                    done[term] = g.let("Y", done[term.args[0]])
-                elif term not in done:
-                    done[term] = g.rebuild(term, [done[arg] for arg in term.args])
-            facts = [item.map(done.__getitem__) for item in (step.fact, *step.using)]
-            self._lemmas[key] = Problem(facts[0], tuple(facts[1:]))
+            general = stand_ins(step).__getitem__
+            goal, *using = (item.map(general) for item in (step.fact, *step.using))
+            self._lemmas[key] = Problem(goal, tuple(using))
         return self._lemmas[key]
 
     def _check_branches(self, step: Step, problems: list[Problem]) -> None:
@@ -108,8 +105,37 @@ class Impossible(Rejected):
     """The step ran into a contradiction among the hypotheses."""
 
 
-_HINTS = ("deepen", "projector", "expand")  # they steer the work, and establish nothing
+_EFFORTS: dict[str, Callable[[Algebra], None]] = {
+    "deepen": Algebra.deepen,
+    "cross": Algebra.cross,
+    "complete": Algebra.settle,
+}
+_HINTS = (*_EFFORTS, "try", "projector", "expand")  # they steer the work, and establish nothing
 _SPLITS = {"substitute": 2, "entries": 1, "cases": 1, "induction": 1, "chain": 0}  # their terms
+
+
+def stand_ins(step: Step) -> dict[Term, Term]:
+    """Each subterm of a lemma, with fresh variables for the step's terms and the other variables.
+
+    They are numbered in order of appearance, so each step of a recursion gives the same lemma.
+    """
+    leaves = dict.fromkeys(step.terms)
+    inside = g.walk(*Problem(step.fact, step.using).terms, skip=leaves)
+    if any(term.op == "bound" for term in inside):
+        raise Rejected("a lemma cannot hold a binder")
+    # A variable in place of a whole exponent would bring in that the base is positive.
+    exponents = [term.args[1] for term in inside if term.op == "power"]
+    fixed = [e for e in exponents if e.op == "number" or g.as_size(e)]
+    if any(term in leaves for term in g.walk(*fixed)):
+        raise Rejected("a lemma cannot hide a number or a size in an exponent")
+    leaves |= {term: None for term in inside if term.op == "variable"}
+    done = {term: g.variable(f"X_{i}", term.shape) for i, term in enumerate(leaves)}
+    for term in inside:
+        if term.op == "let":
+            done[term] = g.let("Y", done[term.args[0]])
+        elif term not in done:
+            done[term] = g.rebuild(term, [done[arg] for arg in term.args])
+    return done
 
 
 def branches(problem: Problem, step: Step) -> list[Problem]:

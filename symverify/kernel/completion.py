@@ -76,7 +76,7 @@ class Completion(Words):
                 continue  # follows from two shorter overlaps
             start = self.work
             self._orient(minus(framed("", self.rules[a], right), framed(left, self.rules[b], "")))
-            self._spent += self.work - start + len(self.rules) // 8
+            self._spent += self.work - start + len(self.rules) // 8 + len(a + b) ** 2 // 64
             if self._version != version:
                 return True
         return False
@@ -117,7 +117,8 @@ class Completion(Words):
 
     def vanishes(self, poly: Poly) -> bool:
         """Whether a matrix is zero, by all that follows within the limit on work."""
-        for _ in chain([None], self._deduce(lambda: self._has_traces(poly))):
+        deductions = self._deduce(lambda: self._has_traces(poly))  # of what is left by then
+        for _ in chain([None], deductions):
             poly = {w: c for w, c in self.reduce(poly).items() if not self.scalars.is_zero(c)}
             if not poly:
                 return True

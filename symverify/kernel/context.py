@@ -5,7 +5,16 @@ from functools import cached_property
 from ..errors import Unsupported
 from ..terms import graph as g
 from ..terms.calculus import worked_out
-from ..terms.facts import RANKS, Fact, Problem, conditions, loose, requirements
+from ..terms.facts import (
+    ORDERS,
+    RANKS,
+    Fact,
+    Problem,
+    conditions,
+    consequences,
+    loose,
+    requirements,
+)
 from ..terms.graph import Term
 from ..terms.structure import INVERTIBLE, PSD, Structure
 from . import series
@@ -26,7 +35,7 @@ class Context:
         terms = g.walk(*problem.terms)
         self._binding = g.dependents({t for t in terms if t.op == "bound"}, *problem.terms)
         self._defined = set(terms) - (loose(*problem.terms) if self._binding else set())
-        given = [*problem.hypotheses, *conditions(*problem.terms)]
+        given = [*problem.hypotheses, *conditions(*problem.terms, of=consequences)]
         late = [f for f in given if self._binding and g.dependents(self._binding, *f.args)]
         late += [f for f in given if self._binding and loose(*f.args)]
         self.facts = dict.fromkeys(f for f in given if f not in late)
@@ -84,7 +93,7 @@ class Context:
                 self._require(result)
         elif term in self._defined and term in self._binding:
             self._defined.add(result)
-            for fact in requirements(result):
+            for fact in consequences(result):
                 self.add(fact)
         return result
 
@@ -113,7 +122,7 @@ class Context:
             return True
         if zeros := equations(fact):
             return all(map(self.is_zero, zeros))
-        if fact.kind not in ("psd", "spd", "leq", "less", "invertible", *RANKS):
+        if fact.kind not in (*ORDERS, "invertible", *RANKS):
             return False
         x, algebra = fact.subject, self.algebra
         if fact.kind in RANKS:
@@ -121,10 +130,7 @@ class Context:
 
         def follows() -> bool:
             poly = algebra.value(x)
-            if (
-                fact.kind in ("psd", "spd", "leq", "less")
-                and algebra.flags(poly, x.rows) & PSD != PSD
-            ):
+            if fact.kind in ORDERS and algebra.flags(poly, x.rows) & PSD != PSD:
                 return False
             if fact.kind in ("psd", "leq") or algebra.is_invertible(poly, x.rows):
                 return True

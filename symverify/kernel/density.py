@@ -12,13 +12,15 @@ from functools import cached_property
 from math import isqrt, prod
 
 from ..terms import graph as g
-from ..terms.facts import RANKS, Fact, Problem, conditions
+from ..terms.facts import RANKS, Fact, Problem, conditions, consequences
 from ..terms.graph import Term
 from ..terms.structure import Structure
 
 _CLOSED = ("equal", "leq", "psd", "symmetric", "diagonal", "orthogonal")
 _CONVEX = ("symmetric", "diagonal", "psd", "spd")
-_POLYNOMIAL = ("add", "mul", "transpose", "let", "trace", "det", "scalar", "block", "vec", "kron", "hadamard")  # fmt: skip
+_POLYNOMIAL = (
+    "add", "mul", "transpose", "let", "trace", "det", "scalar", "block", "vec", "kron", "hadamard",
+)  # fmt: skip
 
 
 class _Pole(Exception):
@@ -35,7 +37,7 @@ class Density:
         problem = self._problem
         if problem.goal.kind not in _CLOSED:
             return {}
-        facts = [*problem.hypotheses, *conditions(*problem.terms)]
+        facts = [*problem.hypotheses, *conditions(*problem.terms, of=consequences)]
         kept = [f for f in facts if f.kind in _CONVEX and f.subject.op == "variable"]
         kept += [f for f in facts if f.kind in ("invertible", *RANKS)]
         structure = Structure(kept)

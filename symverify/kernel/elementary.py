@@ -119,7 +119,7 @@ class Elementary(Scalars):
         return result
 
     def real_power(self, value: Value, exponent: Value) -> Value:
-        """|value| ** exponent, where the value is nonzero unless the exponent is a positive number."""
+        """|value| ** exponent. The value is nonzero unless the exponent is a positive number."""
         value, exponent = self.normal(value), self.normal(exponent)
         if field.unknowns(exponent):
             return self.exp(exponent * self.log(value))
@@ -179,14 +179,18 @@ class Elementary(Scalars):
         )
         self.add_rule(root, order, base)
         self.tell(root, True, self.is_nonzero(base))
+        if field.unknowns(base) and (side := self.sign(base - 1)):
+            self.tell(side * (root - 1), is_nonnegative=True)
         return root
 
     def size_power(self, value: Value, exponent: Size) -> Value:
-        """value ** exponent, with 0 ** 0 = 1. The value is nonzero if the exponent may be negative."""
+        """value ** exponent, with 0⁰ = 1. The value is nonzero where the exponent is negative."""
         value = self.normal(value)
-        if exponent.least < 0:
+        if exponent.is_negative:
             self.tell(value, is_nonzero=True)
-        constant, parts = counted(exponent)
+        # Splitting an exponent such as n - m would divide by the value.
+        can_split = exponent.least >= 0 or self.is_nonzero(value)
+        constant, parts = counted(exponent) if can_split else (0, [(exponent, 1)])
         result = whole_power(value, constant)
         for size, count in parts if result else []:
             pieces = self._pieces(value) if value else [(NOUGHT, 1)]

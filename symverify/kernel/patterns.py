@@ -1,8 +1,9 @@
 """Letters with a known pattern of entries: segments of an identity, ones, and diagonal matrices."""
 
+from ..errors import Unsupported
 from ..terms import graph as g
 from ..terms.graph import Term
-from ..terms.sizes import ZERO, Size
+from ..terms.sizes import ONE, ZERO, Size
 from .completion import Completion
 from .elementary import Elementary
 from .field import UNITY
@@ -15,15 +16,19 @@ class Patterns(Completion):
         self.diagonals: set[str] = set()
         self.tilings: dict[Size, list[str]] = {}  # words of segments that fill a size, in order
         self._leaves: dict[Term, str] = {}
+        self._is_commuting = False
 
     def letter(self, kind: str, data: object, term: Term, is_symmetric: bool = False) -> str:
         """A new letter, with the symmetry and the commuting that the form of `term` shows."""
         structure = self.scalars.structure
         char = self.new_letter(kind, data, term, is_symmetric or structure.has("symmetric", term))
-        if structure.has("diagonal", term):
+        # Commuting two Kronecker products makes a third, which must not start the same again.
+        if structure.has("diagonal", term) and not self._is_commuting:
+            self._is_commuting = True
             for other in sorted(self.diagonals):
                 if self.shape(other) == term.shape:
                     self.equate({char + other: UNITY, other + char: -UNITY})
+            self._is_commuting = False
             self.diagonals.add(char)
         return char
 
@@ -31,6 +36,8 @@ class Patterns(Completion):
         """A matrix variable, a segment, a column of ones or an identity."""
         if term.op == "identity":
             return UNIT
+        if term.op == "segment" and term.rows is ONE:
+            raise Unsupported("a symbolic index into a single row or column")
         if term not in self._leaves:
             char = self._leaves[term] = self.letter(term.op, None, term)
             if term.op != "variable":

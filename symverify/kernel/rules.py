@@ -4,6 +4,7 @@ The fact and the terms are already known to be defined. Terms that do not fit ra
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from ..terms import graph as g
 from ..terms.evaluate import Point, holds
@@ -115,11 +116,10 @@ def increasing(known: Context, goal: Fact) -> bool:
     """exp and log are strictly increasing, so they can be put on or taken off both sides."""
     if goal.kind not in ("leq", "less") or goal.args[0].shape:
         return False
-    for name in ("exp", "log"):
-        if name == "exp" or all(known.holds(fact("spd", side)) for side in goal.args):
-            if known.holds(goal.map(lambda side, name=name: g.function(name, side))):  # type: ignore[misc]
-                return True
-    return False
+    if known.holds(goal.map(partial(g.function, "exp"))):
+        return True
+    has_logarithms = all(known.holds(fact("spd", side)) for side in goal.args)
+    return has_logarithms and known.holds(goal.map(partial(g.function, "log")))
 
 
 def tangent(known: Context, goal: Fact, x: Term, y: Term) -> bool:
@@ -142,9 +142,41 @@ def inner_products(weight: Term, x: Term, y: Term) -> Fact:
 
 
 def det_order(known: Context, goal: Fact, x: Term, y: Term) -> bool:
-    """0 ⪯ X ⪯ Y orders their eigenvalues one by one, and so their determinants."""
+    """Minkowski: det X + det(Y - X) ≤ det Y if 0 ⪯ X ⪯ Y, and so det X ≤ det Y."""
+    lows = g.det(x), g.det(x) + g.det(y - x)
     needed = [fact("psd", x), fact("leq", x, y)]
-    return goal == fact("leq", g.det(x), g.det(y)) and all(map(known.holds, needed))
+    return goal in [fact("leq", low, g.det(y)) for low in lows] and all(map(known.holds, needed))
+
+
+def trace_bound(known: Context, goal: Fact, weight: Term, x: Term) -> bool:
+    """No eigenvalue of the semidefinite √W·X·√W is above its trace."""
+    return goal == below_trace(weight, x) and all(known.holds(fact("psd", m)) for m in (weight, x))
+
+
+def below_trace(weight: Term, x: Term) -> Fact:
+    return fact("leq", g.mul(weight, x, weight), g.trace(weight * x) * weight)
+
+
+def commuting(known: Context, goal: Fact, x: Term, y: Term) -> bool:
+    """Semidefinite matrices that commute are diagonal in one basis."""
+    needed = [fact("psd", x), fact("psd", y), fact("equal", x * y, y * x)]
+    return goal == fact("psd", x * y) and all(map(known.holds, needed))
+
+
+def coercive(known: Context, goal: Fact, other: Term) -> bool:
+    """If WX + (WX)ᵀ is definite, then Xv = 0 only for v = 0."""
+    if goal.kind not in ("invertible", "full_column_rank"):
+        return False
+    product = other * goal.subject
+    return known.holds(fact("spd", product + product.T))
+
+
+def idempotent(known: Context, goal: Fact) -> bool:
+    """The rank of a projector is its trace."""
+    if goal.kind != "equal":
+        return False
+    x = goal.subject
+    return known.is_zero(g.trace(x)) and known.is_zero(x * x - x)
 
 
 def _determinants(known: Context, goal: Fact, expected: Fact) -> bool:
@@ -182,8 +214,29 @@ def nonsingular(known: Context, goal: Fact) -> bool:
 
 def low_rank(known: Context, goal: Fact, x: Term) -> bool:
     """A matrix cannot have full column rank if its factors are too narrow."""
-    if goal != FALSE or not known.holds(fact("full_column_rank", x)):
+    return goal == FALSE and known.holds(fact("full_column_rank", x)) and _is_narrow(known, x)
+
+
+def narrow(known: Context, goal: Fact, form: Term) -> bool:
+    """The same reason makes a determinant zero."""
+    x = _said_singular(goal)
+    return bool(x and known.is_zero(x - form) and _is_narrow(known, form))
+
+
+def deficient(known: Context, goal: Fact, frame: Term) -> bool:
+    """So does a null vector, on either side."""
+    x = _said_singular(goal)
+    if not x or not known.holds(fact("full_column_rank", frame)):
         return False
+    return known.is_zero(x * frame) or known.is_zero(x.T * frame)
+
+
+def _said_singular(goal: Fact) -> Term | None:
+    x = _applied(goal, "det")
+    return x if x and g.is_zero(goal.args[1]) else None
+
+
+def _is_narrow(known: Context, x: Term) -> bool:
     ranks: dict[Term, list[Size]] = {}
     for term in g.walk(x):
         inner = [ranks[arg] for arg in term.args if arg.shape]
@@ -214,7 +267,7 @@ THEOREMS: dict[str, Callable[..., bool]] = {
     for rule in (
         algebra, compute, rewrite, inverse, cancel, null, penrose, root, intertwine, squares,
         increasing, tangent, cauchy_schwarz, det_order, det_product, sylvester, nonsingular,
-        cyclic,
-        low_rank, indefinite, singular,
+        trace_bound, commuting, coercive, idempotent, cyclic, low_rank, narrow, deficient,
+        indefinite, singular,
     )
 }  # fmt: skip

@@ -44,6 +44,7 @@ class Scalars:
         self._nonzero: set[Ratio] = set()
         self._told: dict[tuple[Value, bool, bool], None] = {}
         self._normal: dict[Ratio, Value] = {}
+        self._terms: dict[Value, Term] = {}
 
     def atom(
         self,
@@ -74,6 +75,11 @@ class Scalars:
         return total
 
     def term(self, value: Value) -> Term:
+        if value not in self._terms:
+            self._terms[value] = self._spelt(value)
+        return self._terms[value]
+
+    def _spelt(self, value: Value) -> Term:
         constant, factors = field.factors(value)
         parts = [g.number(field.fraction(constant))]
         for factor, exponent in factors:

@@ -1,6 +1,7 @@
 """Limits, from Laurent series in a small positive s whose coefficients are exact terms.
 
-`coefficient(e, k)` succeeds only if e = Σ cⱼ sʲ + o(sᵏ) at every point that meets the hypotheses.
+`coefficient(e, k)` succeeds only if e = Σ cⱼ sʲ + O(sᵏ⁺ᵋ) at every point that meets the hypotheses.
+A coefficient is a polynomial in log s, which enters as one more variable.
 """
 
 from fractions import Fraction
@@ -10,16 +11,17 @@ from typing import Protocol
 from ..errors import Unsupported
 from ..terms import graph as g
 from ..terms.calculus import differential
-from ..terms.facts import Fact
+from ..terms.facts import Fact, Problem
 from ..terms.graph import Term
 from .proof import Rejected
 
 _DEEPEST = 12  # leading coefficients that may cancel
 _LINEAR = ("add", "transpose", "trace", "scalar", "vec", "block", "let")
-_S = g.bound("s", 0, None)
+_S, _LOG_S = g.bound("s", 0, None), g.variable("log s")
 
 
 class Knowledge(Protocol):
+    problem: Problem
     projectors: list[Term]
 
     def tidy(self, term: Term) -> Term: ...
@@ -37,28 +39,46 @@ class Singular(Rejected):
 
 def limit(term: Term, knowledge: Knowledge) -> Term:
     body, t, point = term.args
-    if point in (g.INFINITY, -g.INFINITY):
-        path = g.inv(_S) if point is g.INFINITY else -g.inv(_S)
-    else:
-        path = point + _S
-    body = g.substitute(body, {t: path})
+    if _LOG_S in g.walk(*knowledge.problem.terms):
+        raise Unsupported(f"a limit in a claim with a variable named {_LOG_S}")
+    # Along t = s², a square root of t has a whole order.
+    has_roots = any(map(_root_exponent, g.dependents({t}, body)))
+    step = g.let("", _S * _S) if has_roots else _S
+    paths = {g.INFINITY: g.inv(step), -g.INFINITY: -g.inv(step)}
+    body = g.substitute(body, {t: paths.get(point) or point + step})
     series = _Series(knowledge)
-    if not all(
-        knowledge.is_zero(series.coefficient(body, k)) for k in range(series.floor(body), 0)
-    ):
+    if not series.is_bounded(body):
         raise Rejected(f"{term} may diverge")
     return series.coefficient(body, 0)
+
+
+def _root_exponent(term: Term) -> Fraction | None:
+    if term.op == "power" and term.args[1].op == "number" and term.args[1].data.denominator == 2:
+        return term.args[1].data
+    return Fraction(1, 2) if term.op == "sqrtm" else None
+
+
+def _lowered(term: Term, order: int) -> Term:
+    return g.power(_S, g.number(-order)) * term
 
 
 class _Series:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._forms: dict[Term, Term] = {}
+        self._finite: set[Term] = set()
         self._floors: dict[Term, int] = {}
         self._coefficients: dict[tuple[Term, int], Term] = {}
 
     def _moves(self, term: Term) -> bool:
         return _S in g.walk(term)
+
+    def is_bounded(self, term: Term) -> bool:
+        poles = (self.coefficient(term, k) for k in range(self.floor(term), 0))
+        return all(map(self._knowledge.is_zero, poles)) and not self._has_log(term, 0)
+
+    def _has_log(self, term: Term, k: int) -> bool:
+        return _LOG_S in g.walk(self.coefficient(term, k))
 
     def _form(self, term: Term) -> Term:
         """An equal term, for small s, whose outermost operation has a rule."""
@@ -82,28 +102,66 @@ class _Series:
             if 0 <= count < 65:
                 return g.let("", g.mul(g.unit(term), *args[:1] * count))
         if term.op == "inv":
-            return self._regular(term)
+            lift = self._lift(args[0])
+            return lift[0] * g.inv(args[0] * lift[0]) if lift else term
+        if term.op == "power" and self._moves(args[1]):
+            return g.function("exp", args[1] * g.function("log", args[0]))
+        if exponent := _root_exponent(term):
+            order = self._leading(args[0])[0]
+            if order and order % 2 == 0:
+                inner = g.rebuild(term, [_lowered(args[0], order), *args[1:]])
+                return _lowered(inner, -int(order * exponent))
+        if term.op == "function" and term.data == "log" and term not in self._finite:
+            return self._logarithm(args[0])
+        if term.op == "function" and term.data == "exp" and not self.is_bounded(args[0]):
+            order, lead = self._leading(args[0])
+            if order < 0 and self._knowledge.holds(Fact("spd", (-lead,))):
+                return g.number(0)  # it vanishes faster than any power
         return term
 
-    def _regular(self, term: Term) -> Term:
-        """M⁻¹ = T(MT)⁻¹, where T = I - N + N/sʲ lifts the columns that vanish in the limit."""
-        (matrix,) = term.args
+    def _logarithm(self, x: Term) -> Term:
+        """log |x|, as a multiple of log s plus logarithms that stay finite."""
+        inner, order = g.unnamed(x), g.number(0)
+        if self._moves(x) and inner.op == "mul":
+            return g.add(*map(self._logarithm, inner.args))
+        if self._moves(x) and inner.op == "power" and inner.args[1].op == "number":
+            return inner.args[1] * self._logarithm(inner.args[0])
+        if self._moves(x) and inner.op == "det":
+            (matrix,) = inner.args
+            if lift := self._lift(matrix):
+                factor, null, gap = lift
+                if not self._knowledge.is_zero(null * null - null):
+                    raise Unsupported(f"a limit of {x}")
+                # For a projector N, det(I - N + N/sʲ) is s to the power -j·tr N.
+                matrix, order = matrix * factor, g.number(gap) * g.trace(null)
+            lowest = self._leading(matrix)[0]
+            x = g.det(_lowered(matrix, lowest))
+            order += g.number(lowest) * g.dimension(matrix.rows)
+        elif self._moves(x):
+            lowest = self._leading(x)[0]
+            x, order = _lowered(x, lowest), g.number(lowest)
+        finite = g.function("log", g.function("Abs", x))
+        self._finite.add(finite)
+        return order * _LOG_S + finite
+
+    def _lift(self, matrix: Term) -> tuple[Term, Term, int] | None:
+        """T = I - N + N/sʲ, with N and j, if M·T has an invertible leading term and M has none."""
         order, lead = self._leading(matrix)
         if self._knowledge.holds(Fact("invertible", (lead,))):
-            return term
+            return None
         later, then = self._leading(matrix, order + 1)
         for n in self._knowledge.projectors:
-            if n.shape == lead.shape and self._knowledge.is_zero(lead * n):
-                if self._knowledge.holds(
-                    Fact("invertible", (self._knowledge.tidy(lead + then * n),))
-                ):
-                    lift = g.add(g.unit(n), -n, g.power(_S, g.number(order - later)) * n)
-                    return lift * g.inv(matrix * lift)
+            if n.shape != lead.shape or not self._knowledge.is_zero(lead * n):
+                continue
+            if self._knowledge.holds(Fact("invertible", (self._knowledge.tidy(lead + then * n),))):
+                return g.add(g.unit(n), -n, _lowered(n, later - order)), n, later - order
         raise Singular(lead, then)
 
     def _leading(self, term: Term, start: int | None = None) -> tuple[int, Term]:
         start = self.floor(term) if start is None else start
         for k in range(start, start + _DEEPEST):
+            if self._has_log(term, k):
+                raise Unsupported(f"a limit in which {term} leads with a logarithm")
             if not self._knowledge.is_zero(self.coefficient(term, k)):
                 return k, self.coefficient(term, k)
         raise Unsupported(f"a limit in which {term} vanishes to a high order")
@@ -165,14 +223,12 @@ class _Series:
         return self._taylor(term, k)
 
     def _taylor(self, term: Term, k: int) -> Term:
-        """For the other operations, which are continuous, and smooth where a derivative is defined."""
+        """The other operations are continuous, and smooth where a derivative is defined."""
         if term.op not in ("det", "power", "function", "sqrtm"):
             raise Unsupported(f"a limit of {term}")
         polynomials = []
         for arg in term.args:
-            if not all(
-                self._knowledge.is_zero(self.coefficient(arg, j)) for j in range(self.floor(arg), 0)
-            ):
+            if not self.is_bounded(arg):
                 raise Unsupported(f"a limit of {term}, whose argument may diverge")
             powers = [g.mul(*[_S] * j, self.coefficient(arg, j)) for j in range(k + 1)]
             polynomials.append(g.add(*powers) if self._moves(arg) else arg)

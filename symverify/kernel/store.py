@@ -89,10 +89,14 @@ def loads(text: str) -> list[Proof]:
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise Unreadable("this is not a symverify proof file")
         if content["version"] != VERSION:
-            raise Unreadable(f"format version {content['version']} needs a newer symverify")
+            raise Unreadable(
+                f"format version {content['version']!r} is not one that this release reads"
+            )
         return _proofs(content)
     except Unreadable:
         raise
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"this is not JSON, so not a whole proof file: {error}") from None
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         cause = f"there is no {error}" if isinstance(error, KeyError) else error
         raise Unreadable(f"the proof file is damaged: {cause}") from None
@@ -103,9 +107,12 @@ def _proofs(content: dict[str, Any]) -> list[Proof]:
     for op, args, data, shape in content["terms"]:
         if args and op in ("let", "function"):
             data = _name(data)
-        terms.append(
-            g.apply(op, [terms[i] for i in args], data) if args else _leaf(op, data, shape)
-        )
+        term = g.apply(op, [terms[i] for i in args], data) if args else _leaf(op, data, shape)
+        if op in g.BINDERS and any(
+            inner.op in g.BINDERS and inner.args[1] is term.args[1] for inner in g.walk(*term.args)
+        ):
+            raise ValueError(f"{term.args[1]} is bound twice")
+        terms.append(term)
 
     def statement(row: list[Any]) -> Fact:
         return fact(_name(row[0]), *(terms[i] for i in row[1:]))
@@ -161,7 +168,7 @@ def _leaf(op: str, data: Any, sides: Any) -> Term:
             )
         case "variable", _:
             return g.variable(_name(data), shape)
-        case "bound", _:
+        case "bound", _ if int(data[1]) > 0:  # height 0 is kept for the kernel's own variables
             return g.bound(_name(data[0]), int(data[1]), shape)
         case "zero", _:
             return g.zero(shape)

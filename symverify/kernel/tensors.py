@@ -42,7 +42,7 @@ class Tensors(Patterns):
         return Part(self.mirror(part.word), part.cols, part.rows)
 
     def parts(self, word: str, kind: str) -> tuple[Part, ...]:
-        """The arguments, if the word is one letter of this kind or, for a product, its transpose."""
+        """The arguments, if the word is a letter of this kind or the transpose of a product."""
         letter = self.letters.get(word)
         if letter and letter.kind == kind:
             return letter.data
@@ -109,12 +109,27 @@ class Tensors(Patterns):
             first, second = inner
             shape = second.rows * b.rows, second.cols * b.cols
             return self.kron(first.poly, first.shape, self._kron(second, b), shape)
+        if place := self._stretched(a.word[:1], b.rows):
+            rest = a._replace(word=a.word[1:], rows=self.shape(a.word[0])[1])
+            return framed(place, self._kron(rest, b), "")
+        if self._stretched(self.mirror(a.word[-1:]), b.cols):
+            return self.flipped(self._kron(self._flip(a), self._flip(b)))
         return self._tensor("kron", a, b)
+
+    def _stretched(self, char: str, n: Size) -> str:
+        """E ⊗ I is a segment too, if E is one."""
+        if not char or self.letters[char].kind != "segment":
+            return ""
+        term = self.letters[char].term
+        return next(iter(self.leaf(g.segment(term.rows * n, term.data * n, term.cols * n))))
 
     def vec(self, poly: Poly, shape: Shape) -> Poly:
         return self.reduce(total(scaled(self._vec(Part(w, *shape)), c) for w, c in poly.items()))
 
     def _vec(self, part: Part) -> Poly:
+        if place := self._stretched(self.mirror(part.word[-1:]), part.rows):  # (E ⊗ I) vec X
+            rest = part._replace(word=part.word[:-1], cols=self.shape(part.word[-1])[0])
+            return framed(place, self._vec(rest), "")
         if halves := self.halves(part.word):  # vec(a bᵀ) = b ⊗ a
             column, row = Part(halves[0], part.rows, ONE), Part(halves[1], ONE, part.cols)
             return self._kron(self._flip(row), column)
@@ -123,10 +138,10 @@ class Tensors(Patterns):
     def _merged(self, left: str, right: str) -> Poly | None:
         """The product of a Kronecker product or a transposed vec with the next letter."""
         stacked, factors = self.parts(right, "vec"), self.parts(right, "kron")
-        if (row := self.parts(self.mirror(left), "vec")) and stacked:
-            if row[0].shape == stacked[0].shape:
-                word = self.mirror(row[0].word) + stacked[0].word
-                return constant(self.trace({word: UNITY}, row[0].cols))
+        row = self.parts(self.mirror(left), "vec")
+        if row and stacked and row[0].shape == stacked[0].shape:
+            word = self.mirror(row[0].word) + stacked[0].word
+            return constant(self.trace({word: UNITY}, row[0].cols))
         if not self.parts(left, "kron"):
             return None
         a, b = self.parts(left, "kron")
@@ -142,10 +157,20 @@ class Tensors(Patterns):
         first, second = (self.reduce({x.word + y.word: UNITY}) for x, y in ((a, c), (b, d)))
         return self.kron(first, (a.rows, c.cols), second, (b.rows, d.cols))
 
+    def cross(self) -> None:
+        """Overlap each rule that starts with a Kronecker product with the merging of two."""
+        chars = sorted(self._merging)[-24:]
+        for lead, tail in [rule for rule in self.rules.items() if rule[0][1:]][:12]:
+            for word, other in ((lead, tail), (self.mirror(lead), self.flipped(tail))):
+                for char in chars if word[0] in self._merging else ():
+                    fits = self.shape(char)[1] is self.shape(word)[0]
+                    if fits and (merged := self._merged(char, word[0])):
+                        self.equate(minus(framed("", merged, word[1:]), framed(char, other, "")))
+
     def rewrites(self, word: str) -> Iterator[Poly]:
         yield from list(super().rewrites(word)) if self._merging else super().rewrites(word)
         for i in range(len(word) - 1 if not self._merging.isdisjoint(word) else 0):
-            left, right = word[i : i + 2]
+            left, right = word[i], word[i + 1]
             merged = self._merged(left, right)
             if merged is None:
                 merged = self._merged(self.mirror(right), self.mirror(left))
@@ -161,6 +186,11 @@ class Tensors(Patterns):
     def _hadamard(self, a: Part, b: Part) -> Poly:
         if not a.word and not b.word:
             return UNIT
+        for kind in ("kron", "vec"):  # they only arrange entries, and their products
+            pairs = list(zip(self.parts(a.word, kind), self.parts(b.word, kind)))
+            if pairs and all(x.shape == y.shape for x, y in pairs):
+                parts = [side for x, y in pairs for side in (self._hadamard(x, y), x.shape)]
+                return getattr(self, kind)(*parts)
         for x, y in ((a, b), (b, a)):
             if x.word[:1] in self.diagonals:  # (DA) ∘ B = D(A ∘ B)
                 return framed(x.word[0], self._hadamard(x._replace(word=x.word[1:]), y), "")
@@ -170,14 +200,14 @@ class Tensors(Patterns):
             if halves := self.halves(x.word):  # (u vᵀ) ∘ B = diag(u) B diag(v)
                 left, right = self._spread(halves[0]), self._spread(self.mirror(halves[1]))
                 return {left + y.word + right: UNITY}
-        parts = [inner for x in (a, b) for inner in self.parts(x.word, "hadamard") or (x,)]
-        return self._tensor("hadamard", *parts)
+        factors = [inner for x in (a, b) for inner in self.parts(x.word, "hadamard") or (x,)]
+        return self._tensor("hadamard", *factors)
 
     def _spread(self, column: str) -> str:
         """The word of the diagonal matrix that holds a column."""
         if column[:1] in self.diagonals:
             return column[0] + self._spread(column[1:])
-        if not column or self.letters[column[0]].kind == "ones":
+        if not column or (len(column) == 1 and self.letters[column].kind == "ones"):
             return ""
         n = self.shape(column)[0]
         (ones,) = self.leaf(g.ones(n))

@@ -148,7 +148,8 @@ class Words:
         return next(self.rewrites(word), None)
 
     def reduce(self, poly: Poly) -> Poly:
-        pending, result = dict(poly), {}
+        pending = dict(poly)
+        result: Poly = {}
         heap = [(-len(word), word) for word in pending]
         heapq.heapify(heap)
         while heap:

@@ -39,6 +39,8 @@ class Node:
         text = _LATEX[self.op].format(
             *parts, base=parts[0] if bare else rf"\left({parts[0]}\right)"
         )
+        if self.op in ("grad", "hessian", "derivative") and parts[2:]:
+            text = rf"\left.{text}\right|_{{{parts[1]} = {parts[2]}}}"
         return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
 
 
@@ -76,31 +78,27 @@ class ScalarNode(Node, sp.Expr):
 class Binder(Node):
     """A node whose second argument is a variable, which `subs` must leave alone in the first."""
 
-    # A derivative is taken at the variable's value, so the variable stays free in it.
-    is_at_variable = False
+    is_derivative = False
+
+    @property
+    def _outside(self) -> tuple[Any, ...]:
+        """A derivative is taken at the variable's own value, until `subs` gives it another."""
+        return self.args[2:] or self.args[1:]
 
     @property
     def free_symbols(self) -> set[Any]:
-        body, variable, *rest = self.args
-        inner = body.free_symbols
-        inner = inner | {variable} if self.is_at_variable else inner - {variable}
-        return inner.union(*(arg.free_symbols for arg in rest))
+        body, variable = self.args[:2]
+        return (body.free_symbols - {variable}).union(*(arg.free_symbols for arg in self._outside))
 
     def _eval_subs(self, old: Any, new: Any) -> Any:
-        body, variable, *rest = self.args
-        rest = [arg._subs(old, new) for arg in rest]
-        if variable not in old.free_symbols | new.free_symbols:
-            return type(self)(body._subs(old, new), variable, *rest)  # type: ignore[call-arg]
-        if self.is_at_variable and (
-            old == variable or body.has(old) or body._subs(old, new) != body
-        ):
-            raise ValueError(
-                f"cannot substitute {new} for {old} in a derivative with respect to {variable}: "
-                "work it out with symverify.simplify first"
-            )
-        if variable not in old.free_symbols:
-            fresh = _primed(variable, body.free_symbols | new.free_symbols)
-            body, variable = body._subs(variable, fresh)._subs(old, new), fresh
+        body, variable = self.args[:2]
+        rest = [arg._subs(old, new) for arg in self._outside]
+        if variable not in old.free_symbols and body._subs(old, new) != body:
+            if variable in new.free_symbols:
+                fresh = _primed(variable, body.free_symbols | new.free_symbols)
+                body, variable = body._subs(variable, fresh), fresh
+            body = body._subs(old, new)
+        rest = [] if self.is_derivative and rest == [variable] else rest
         return type(self)(body, variable, *rest)  # type: ignore[call-arg]
 
 
@@ -143,7 +141,7 @@ class Scalar(ScalarNode):
 
 class Grad(Binder, MatrixNode):
     op = "grad"
-    is_at_variable = True
+    is_derivative = True
 
     @property
     def shape(self) -> tuple[Any, Any]:
@@ -152,7 +150,7 @@ class Grad(Binder, MatrixNode):
 
 class Hessian(Binder, MatrixNode):
     op = "hessian"
-    is_at_variable = True
+    is_derivative = True
 
     @property
     def shape(self) -> tuple[Any, Any]:
@@ -161,12 +159,12 @@ class Hessian(Binder, MatrixNode):
 
 class MatrixDerivative(Binder, MatrixNode):
     op = "derivative"
-    is_at_variable = True
+    is_derivative = True
 
 
 class ScalarDerivative(Binder, ScalarNode):
     op = "derivative"
-    is_at_variable = True
+    is_derivative = True
 
 
 class MatrixLimit(Binder, MatrixNode):
@@ -256,7 +254,10 @@ def scalar(matrix: Any) -> Any:
 
 
 def grad(f: Any, x: Any) -> Any:
-    """The gradient of a scalar, shaped like `x`. The entries of `x` vary independently."""
+    """The gradient of a scalar, shaped like `x`. The entries of `x` vary independently.
+
+    `.subs(x, point)` gives the gradient at that point.
+    """
     if isinstance(x, sp.Symbol):
         return derivative(_objective(f), x)
     return Grad(_objective(f), _variable(x, sp.MatrixSymbol, "grad"))

@@ -45,6 +45,12 @@ class Statement:
     def __repr__(self) -> str:
         return f"{self.kind}({', '.join(map(str, self.args))})"
 
+    def _repr_latex_(self) -> str:
+        from ..display.formulas import of_sympy
+        from ..display.layout import Row
+
+        return f"${Row([of_sympy(self)]).latex()}$"
+
     def __bool__(self) -> bool:
         raise TypeError("a statement has no truth value until it is passed to symverify.verify")
 

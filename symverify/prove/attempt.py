@@ -13,7 +13,7 @@ from ..kernel.rules import THEOREMS
 from ..kernel.series import Singular
 from ..kernel.words import Poly
 from ..terms import graph as g
-from ..terms.facts import Fact, Problem, fact
+from ..terms.facts import ORDERS, Fact, Problem, fact
 from ..terms.graph import Term
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Strategy(Protocol):
 
     def solve(self, problem: Problem) -> Steps | None: ...
     def solve_guess(self, problem: Problem) -> Steps | None: ...
+    def is_plausible(self, problem: Problem) -> bool: ...
     def tactic(self, attempt: "Attempt", goal: Fact) -> bool: ...
     def regularise(self, attempt: "Attempt", error: Singular) -> bool: ...
 
@@ -39,8 +40,11 @@ class Attempt:
         self.checker = Checker(problem)
         self.known = self.checker.known
         self.steps: list[Step] = []
+        self.history: list[Step] = []  # with the failed steps, which may have done useful work
         self.is_exact = True  # the kernel has seen the kept steps and nothing else
         self.once: set[object] = set()
+        # Semidefinite matrices that a sum of squares may be built on, however long they are.
+        self.weights = {item.subject for item in problem.hypotheses if item.kind in ORDERS}
         self._open: list[Fact] = []
 
     @property
@@ -74,10 +78,12 @@ class Attempt:
                 raise
             except Rejected as error:
                 self.is_exact = False
+                self.history.append(Step("try", step.fact, branches=((step,),)))
                 if not self._mend(error):
                     return False
             else:
                 self.steps.append(step)
+                self.history.append(step)
                 return True
         return False
 
@@ -139,6 +145,17 @@ class Attempt:
     def residual(self, goal: Fact) -> Poly:
         """The normal form of the subject of a fact whose terms are known to be defined."""
         return self.algebra.value(goal.map(self.known.plain).subject)
+
+    def settle(self) -> None:
+        self.algebra.settle()
+        self.history.append(Step("complete", self.problem.goal))
+
+    def signed(self, factor: Term) -> Term:
+        """A scalar that is at least zero, in a form from which the kernel can read that."""
+        if self.known.structure.has("psd", factor):
+            return factor
+        self.step("algebra", fact("psd", factor))
+        return g.let("", factor)
 
     def name_inverses(self, terms: Iterable[Term]) -> bool:
         """Bring the inverses of those terms that have one into the algebra."""

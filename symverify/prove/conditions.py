@@ -1,4 +1,4 @@
-"""Which of the things that a claim needs in order to be defined are not ensured by its hypotheses."""
+"""What a claim needs in order to be defined, and its hypotheses do not ensure."""
 
 from contextlib import suppress
 

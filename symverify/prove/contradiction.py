@@ -1,6 +1,5 @@
 """Showing that no point meets the hypotheses with every term defined."""
 
-from ..terms import graph as g
 from ..terms.facts import FALSE, fact
 from .attempt import Attempt
 

@@ -13,13 +13,16 @@ from os.path import commonprefix
 from ..kernel.field import UNITY
 from ..kernel.proof import Step
 from ..kernel.rules import product_rule, sylvester_rule
-from ..kernel.words import Poly, minus, rank, scaled
+from ..kernel.words import UNIT, Poly, minus, rank, scaled
 from ..terms import graph as g
+from ..terms.facts import fact
 from ..terms.graph import Term
 from ..terms.sizes import Size
+from ..terms.structure import SPD
 from .attempt import Attempt, Steps
 
 Key = tuple[Size, frozenset[object]]
+_SOLVED, _INVERSE = -1, -2  # where a path can end, beside the index of another determinant
 
 
 def relate(attempt: Attempt, is_bold: bool = False) -> bool:
@@ -36,15 +39,29 @@ def relate(attempt: Attempt, is_bold: bool = False) -> bool:
         if is_bold:
             attempt.name_inverses(part for x in matrices for part, _ in _splits(x))
             attempt.name_inverses(matrices)
-        attempt.algebra.settle()
+        attempt.settle()
         steps = [step for step in _Paths(attempt).meetings(matrices) if attempt.is_first(step)]
         if not sum(map(attempt.offer, steps)):
             break
         found = True
-        if attempt.problem.goal.kind == "equal" and attempt.known.is_zero(
-            attempt.problem.goal.map(attempt.known.plain).subject
-        ):
+        goal = attempt.problem.goal
+        if goal.kind == "equal" and attempt.step("algebra", goal):
             break
+    return found
+
+
+def find_zeros(attempt: Attempt) -> bool:
+    """A matrix is singular if it passes through a smaller size, or annihilates one of full rank."""
+    structure, found = attempt.known.structure, False
+    letters = [side for t in attempt.terms if t.op == "variable" and t.shape for side in (t, t.T)]
+    frames = [x for x in letters if structure.has("full_column_rank", x)][:8]
+    for term in [t for t in attempt.terms if t.op == "det"]:
+        (x,), zero = term.args, fact("equal", term, g.number(0))
+        if not structure.has("invertible", x):
+            found |= attempt.step("narrow", zero, x) or attempt.step(
+                "narrow", zero, attempt.known.tidy(x)
+            )
+            found |= any(attempt.step("deficient", zero, y) for y in frames if y.rows is x.rows)
     return found
 
 
@@ -64,6 +81,7 @@ class _Paths:
     def __init__(self, attempt: Attempt) -> None:
         self.algebra = algebra = attempt.algebra
         self.limit = 40 if attempt.thorough else 12
+        self.wants_sign = attempt.problem.goal.kind != "equal"
         self.units: list[tuple[Poly, Size, Poly]] = []
         for poly, n, inverse in algebra.inverses:
             for turn in (algebra.reduce, algebra.transpose):
@@ -88,9 +106,12 @@ class _Paths:
                 for new, size, steps in self._moves(poly, n, None if path else matrices[i]):
                     core = self._core(new, size)
                     is_trivial = len(core) < 2 and (len(poly) > 1 or core.keys() <= {""})
+                    is_trivial |= self.wants_sign and self.algebra.flags(core, size) & SPD == SPD
                     key = self._key(core, size)
                     if is_trivial or key in seen:
-                        owner, other = (-1, ()) if is_trivial else seen[key]
+                        # Meeting its own inverse tells little, so the search goes on.
+                        end = _INVERSE if new == UNIT and len(steps) == 1 else _SOLVED
+                        owner, other = (end, ()) if is_trivial else seen[key]
                         is_loop = owner == i and not path and not other and core != poly
                         if (owner != i or is_loop) and owner not in met:
                             met.add(owner)
@@ -98,7 +119,7 @@ class _Paths:
                     elif _cost(core) <= _cost(starts[i][0]) + 12 and len(poly) > 1:
                         seen[key] = i, path + steps
                         heapq.heappush(heap, (_cost(core), next(serial), core, size, path + steps))
-                if -1 in met:
+                if _SOLVED in met:
                     break
         return found
 

@@ -6,10 +6,9 @@ from ..kernel.algebra import equations
 from ..terms import graph as g
 from ..terms.facts import Fact, fact
 from ..terms.graph import Term
-from ..terms.sizes import ONE
 from . import determinants, functions
 from .attempt import Attempt
-from .order import use_blocks
+from .nulls import annihilate, annihilate_halves, use_null_spaces, use_ranges
 
 
 def use_hypotheses(attempt: Attempt) -> None:
@@ -26,17 +25,14 @@ def use_hypotheses(attempt: Attempt) -> None:
                 attempt.name_inverses(
                     x for x in matrices if attempt.known.structure.has("invertible", x)
                 )
-            if any(map(g.is_zero, item.args)):
-                for half in range(len(matrices) // 2, 0, -1):
-                    x = g.mul(*matrices[-half:])
-                    weight = g.mul(*matrices[half:-half] or [g.unit(x)])
-                    if weight.shape == (x.rows, x.rows) and _annihilate(attempt, weight, x):
-                        break
+            if any(map(g.is_zero, item.args)) and not annihilate_halves(attempt, side):
+                _annihilate_pair(attempt, matrices)
 
 
-def _annihilate(attempt: Attempt, weight: Term, x: Term) -> bool:
-    product = weight * x
-    return attempt.step("null", fact("equal", g.zero(product.shape), product), weight, x)
+def _annihilate_pair(attempt: Attempt, matrices: list[Term]) -> None:
+    """tr(PQ) = 0 gives P√Q = 0 for semidefinite P and Q."""
+    if len(matrices) == 2 and all(attempt.known.structure.has("psd", x) for x in matrices):
+        annihilate(attempt, matrices[0], g.sqrtm(matrices[1]))
 
 
 def establish(attempt: Attempt, goal: Fact) -> bool:
@@ -56,13 +52,24 @@ def _moves(attempt: Attempt, goal: Fact) -> Iterator[bool]:
     if attempt.algebra.deferred:
         yield attempt.step("deepen", goal)
         yield from functions.identify(attempt, goal)
-    yield _use_null_spaces(attempt)
+    yield use_ranges(attempt, attempt.terms) and _by_norm(attempt, goal)
+    yield use_null_spaces(attempt, attempt.terms)
     yield attempt.name_inverses(_invertible(attempt))
     yield determinants.relate(attempt, is_bold=True)
+    yield determinants.find_zeros(attempt)
     yield _by_norm(attempt, goal)
+    yield _by_root(attempt, goal)
+    yield _by_dimension(attempt, goal)
+    yield _invert_factors(attempt)
+    yield _by_order(attempt, goal)
+    if any(term.op == "kron" for term in attempt.terms) and not attempt.algebra.deferred:
+        yield attempt.step("cross", goal) and (
+            attempt.step("algebra", goal) or _cancel(attempt, goal)
+        )
     if attempt.thorough:
         yield attempt.name_inverses(x for x in attempt.terms if x.op == "variable")
         yield attempt.step("deepen", goal)
+        yield _cancel(attempt, goal)
         yield from functions.identify(attempt, goal)
         yield determinants.relate(attempt, is_bold=True)
 
@@ -97,30 +104,53 @@ def _by_norm(attempt: Attempt, goal: Fact) -> bool:
     x = goal.subject
     if not x.shape or len(attempt.residual(goal)) > 24:
         return False
-    return attempt.step("null", goal, g.unit(x), x) or _annihilate(attempt, g.unit(x.T), x.T)
+    return attempt.step("null", goal, g.unit(x), x) or annihilate(attempt, g.unit(x.T), x.T)
 
 
-def _use_null_spaces(attempt: Attempt) -> bool:
-    """What a semidefinite sum or block annihilates, its semidefinite parts annihilate too."""
-    inverses = [term for term in attempt.terms if term.op == "pinv" and term.is_square]
-    if not inverses:
+def _by_order(attempt: Attempt, goal: Fact) -> bool:
+    """Or if a hypothesis on order leaves no room for them."""
+    x = goal.subject
+    if not x.shape or not any(item.kind in ("leq", "less") for item in attempt.problem.hypotheses):
         return False
-    use_blocks(attempt)
-    found, structure = False, attempt.known.structure
-    weights = [item.subject for item in attempt.known.facts if item.kind in ("psd", "leq")]
-    for term in inverses:
-        (x,) = term.args
-        null = g.unit(x) - term * x
-        parts = [part for part in g.summands(g.unnamed(x)) if structure.has("psd", part)]
-        for weight in dict.fromkeys(parts + weights):
-            if weight.shape == x.shape and weight is not x:
-                # The rest of the sum is semidefinite too, so this part is at most the whole.
-                bound = fact("psd", -g.mul(null.T, weight, null))
-                rest = g.add(g.zero(x.shape), *(part for part in parts if part is not weight))
-                rests = [rest, *(other for other in weights if other.shape == x.shape)]
-                if any(attempt.step("rewrite", bound, g.mul(null.T, r, null)) for r in rests):
-                    found |= _annihilate(attempt, weight, null)
-            elif (grid := g.unnamed(weight)).op == "block" and x.rows is not ONE:
-                for place in g.segments([top.cols for top in grid.args[: grid.data]]):
-                    found |= place.cols is x.rows and _annihilate(attempt, weight, place * null)
+    return any(
+        attempt.establish(fact("psd", -(side.T * side))) and annihilate(attempt, g.unit(side), side)
+        for side in (x, x.T)
+    )
+
+
+def _by_root(attempt: Attempt, goal: Fact) -> bool:
+    """Semidefinite matrices with one square are its root."""
+    a, b = goal.args
+    if not (a.shape and all(attempt.known.structure.has("psd", side) for side in goal.args)):
+        return False
+    return attempt.known.holds(fact("equal", a * a, b * b)) and all(
+        attempt.step("root", fact("equal", g.sqrtm(a.T * a), side)) for side in goal.args
+    )
+
+
+def _by_dimension(attempt: Attempt, goal: Fact) -> bool:
+    """Projectors onto complementary spaces add up to the identity, if their ranks do."""
+    x = goal.subject
+    if not x.shape or not x.is_square or len(attempt.residual(goal)) > 12:
+        return False
+    units = [g.unit(x), *(u for u in _invertible(attempt) if u.shape == x.shape)][:4]
+    return any(
+        attempt.step("idempotent", fact("equal", g.zero(x.shape), side * unit))
+        for unit in units
+        for side in (x, -x)
+    )
+
+
+def _invert_factors(attempt: Attempt) -> bool:
+    """The square factors of an invertible product are invertible."""
+    found = False
+    for item in attempt.problem.hypotheses:
+        for side, other in (item.args, item.args[::-1]) if item.kind == "equal" else ():
+            matrices = g.factors(g.unnamed(side))[1]
+            if not matrices[1:] or not all(x.is_square for x in matrices) or g.is_zero(other):
+                continue
+            if g.variables(other) or not attempt.establish(fact("invertible", other)):
+                continue
+            found |= attempt.step("rewrite", fact("invertible", side), other)
+            attempt.name_inverses(matrices)
     return found

@@ -4,16 +4,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import OutOfTime, Unsupported, time_limit
-from ..kernel.check import Checker, branches, check
+from ..kernel.check import Checker, branches, check, stand_ins
 from ..kernel.field import UNITY
 from ..kernel.proof import Proof, Rejected, Step
 from ..kernel.words import framed, minus, rank, total
 from ..terms import graph as g
 from ..terms.facts import FALSE, Fact, fact
-from .shorten import shortened
+from .shorten import length, shortened
 
 Line = tuple[str, Fact]
-_SECONDS, _MOST_LINES = 3.0, 12
+_SECONDS, _MOST_LINES, _LONGEST_LINE = 3.0, 12, 90
 _REASONS = {
     "compute": "by exact or ball arithmetic",
     "inverse": "it has a one-sided inverse",
@@ -27,6 +27,12 @@ _REASONS = {
     "tangent": "log det lies below its tangent",
     "cauchy_schwarz": "Cauchy–Schwarz",
     "det_order": "the determinant is increasing on semidefinite matrices",
+    "trace_bound": "no eigenvalue is above the trace",
+    "commuting": "semidefinite matrices that commute have a semidefinite product",
+    "coercive": "a multiple of it has a definite symmetric part",
+    "idempotent": "a projector of trace zero is zero",
+    "narrow": "it passes through a smaller size",
+    "deficient": "it has a null vector",
     "det_product": "the determinant of a product",
     "sylvester": "Sylvester's determinant identity",
     "cyclic": "the trace is cyclic",
@@ -59,12 +65,18 @@ def explain(proof: Proof) -> Explanation:
     with suppress(OutOfTime, Rejected, Unsupported), time_limit(_SECONDS):
         reasons: dict[Fact, str] = {}
         for reason, item in _lines(proof):
-            reasons.setdefault(item, reason)
+            if item == proof.problem.goal or _is_worth_showing(item):
+                reasons.setdefault(item.map(_nameless), reason)
         lines = [(reason, item) for item, reason in reasons.items()]
     if len(lines) > _MOST_LINES:
         skipped = len(lines) - 7
         lines = [*lines[:4], (f"after {skipped} more steps", lines[-3][1]), *lines[-2:]]
     return Explanation(lines, _used(proof))
+
+
+def _is_worth_showing(item: Fact) -> bool:
+    is_trivial = any(t.op == "det" and t.args[0].op == "identity" for t in g.walk(*item.args))
+    return not is_trivial and sum(length(_nameless(arg)) for arg in item.args) <= _LONGEST_LINE
 
 
 def _pruned(proof: Proof) -> Proof:
@@ -94,8 +106,10 @@ def _lines(proof: Proof) -> list[Line]:
     problem, lines = proof.problem, []
     checker = Checker(problem)
     for step in proof.steps:
-        if step.branches and step.rule != "lemma":
+        if step.branches and step.rule not in ("lemma", "try"):
             return _split_lines(proof, step)
+        if step.rule == "lemma" and len(proof.steps) == 1:
+            return _general_lines(checker, step)
         if step.rule == "algebra" and step.fact == problem.goal:
             lines += _algebra_lines(checker, step)
             continue
@@ -113,6 +127,13 @@ def _lines(proof: Proof) -> list[Line]:
         if step.fact != FALSE:
             checker.apply(step)
     return lines
+
+
+def _general_lines(checker: Checker, step: Step) -> list[Line]:
+    """The lines of a lemma that is the whole proof, with the names that it hid put back."""
+    names = {new: old for old, new in stand_ins(step).items() if new.op in ("variable", "let")}
+    lines = _lines(Proof(checker.lemma(step), step.branches[0]))
+    return [(reason, item.map(lambda x: g.substitute(x, names))) for reason, item in lines]
 
 
 def _nameless(root: g.Term) -> g.Term:

@@ -1,6 +1,7 @@
 """Guesses at a pseudo-inverse or a square root, which the kernel confirms by uniqueness."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations_with_replacement, product
 
 from ..kernel.field import UNITY
@@ -40,8 +41,15 @@ def _guesses(attempt: Attempt, term: Term, goal: Fact) -> Iterator[Term]:
     sides = [attempt.known.plain(side) for side in goal.args]
     yield from (other for side, other in (sides, sides[::-1]) if g.unnamed(side) is term)
     residual = attempt.residual(goal)
-    if term not in sides and algebra.scalars.is_nonzero(residual.get(word, 0 * UNITY)):
-        yield algebra.term(scaled(residual, -value[word] / residual.pop(word)), term.shape)
+    holders = [w for w in residual if word in w]
+    if term not in sides and "".join(holders).count(word) == 1:  # solve L·X·R + rest = 0 for X
+        c, (before, _, after) = residual.pop(holders[0]), holders[0].partition(word)
+        frames = [algebra.term({w: UNITY}, algebra.shape(w)) for w in (before, after) if w]
+        has_inverse = partial(attempt.known.structure.has, "invertible")
+        if algebra.scalars.is_nonzero(c) and all(map(has_inverse, frames)):
+            rest = algebra.term(scaled(residual, -value[word] / c), algebra.shape(holders[0]))
+            rest = g.inv(frames[0]) * rest if before else rest
+            yield rest * g.inv(frames[-1]) if after else rest
     x = g.unnamed(term.args[0])
     if x.op == "variable" and not any(item.kind == "equal" for item in attempt.known.facts):
         return
@@ -50,7 +58,7 @@ def _guesses(attempt: Attempt, term: Term, goal: Fact) -> Iterator[Term]:
     def applied(part: Term) -> Term:
         return g.apply(term.op, [part])
 
-    if x.op == "kron" and (term.op == "pinv" or x.args[0].is_square):
+    if x.op == "kron" and term.op == "sqrtm" and x.args[0].is_square:
         yield g.kron(*map(applied, x.args))
     if x.op == "block" and len(x.args) == x.data**2 and (term.op == "pinv" or x.args[0].is_square):
         cells = range(x.data)

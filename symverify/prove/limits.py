@@ -12,17 +12,31 @@ from ..terms import graph as g
 from ..terms.facts import fact
 from ..terms.graph import Term
 from .attempt import Attempt
+from .nulls import use_null_spaces
 
 
 def regularise(attempt: Attempt, error: Singular) -> bool:
     lead, then = error.lead, error.then
     if lead.shape:
+        for null in _places(attempt, lead):
+            goal = fact("invertible", attempt.known.tidy(lead + then * null))
+            if attempt.establish(goal):
+                return attempt.step("projector", goal, null)
         for null, inverse in _candidates(attempt, lead, then):
             if attempt.plain(null) and attempt.plain(inverse):
                 goal = fact("invertible", attempt.known.tidy(lead + then * null))
                 if attempt.known.is_zero(lead * null) and attempt.step("inverse", goal, inverse):
                     return attempt.step("projector", goal, null)
     return attempt.establish(fact("invertible", lead))
+
+
+def _places(attempt: Attempt, lead: Term) -> Iterator[Term]:
+    """The projector onto the blocks of columns that vanish."""
+    algebra = attempt.algebra
+    for tiling in algebra.tilings.get(lead.rows, [])[:1]:
+        places = [algebra.letters[char].term for char in tiling]
+        if empty := [e * e.T for e in places if attempt.known.is_zero(lead * e)]:
+            yield g.add(*empty)
 
 
 def _candidates(attempt: Attempt, lead: Term, then: Term) -> Iterator[tuple[Term, Term]]:
@@ -40,14 +54,17 @@ def _candidates(attempt: Attempt, lead: Term, then: Term) -> Iterator[tuple[Term
     scale = back if is_scalar else unit
     inverses = [g.pinv(g.mul(root, lead, root))]
     if is_scalar:
-        grams = [(u, v) for u, core, v in forms if attempt.algebra.value(core).keys() == {""}]
         inverses[:0] = [
-            g.mul(g.pinv(v), g.inv(core), g.pinv(u)) for u, core, v in forms if (u, v) in grams
+            g.mul(g.pinv(v), g.inv(core), g.pinv(u))
+            for u, core, v in forms
+            if attempt.algebra.value(core).keys() == {""}
+            and attempt.algebra.value(u.T) == attempt.algebra.value(v)
         ]
     for pinv in inverses:
         null = unit - g.mul(pinv, root, lead, root)
-        if attempt.plain(pinv) and attempt.algebra.value(pinv) and attempt.algebra.deferred:
+        if attempt.step("expand", fact("equal", pinv, pinv)) and attempt.algebra.deferred:
             attempt.step("deepen", attempt.problem.goal)
+            use_null_spaces(attempt, g.walk(pinv))
         undo = unit if is_scalar else g.sqrtm(then)
         yield g.mul(root, null, undo), g.mul(root, pinv + scale * null, root)
 

@@ -19,6 +19,17 @@ def establish(attempt: Attempt, goal: Fact) -> bool:
     )
 
 
+def _multipliers(attempt: Attempt, x: Term) -> list[Term]:
+    """Guesses at a W for which WX has a definite symmetric part, as in Lyapunov's theorem."""
+    definite = [f.subject for f in attempt.problem.hypotheses if f.kind == "spd"]
+    weights = [g.unit(x), *(p for p in definite if p.shape == x.shape and p.op == "variable")][:3]
+    return [
+        *weights,
+        *(-p for p in weights),
+        *((g.number(2) * g.unit(x) - x).T * p for p in weights),
+    ]
+
+
 def _moves(attempt: Attempt, goal: Fact, x: Term) -> Iterator[bool]:
     inner = g.unnamed(x)
     if inner.op in ("mul", "kron") and all(arg.is_square for arg in inner.args):
@@ -38,6 +49,10 @@ def _moves(attempt: Attempt, goal: Fact, x: Term) -> Iterator[bool]:
     square = fact("invertible", x)
     if attempt.known.holds(fact("symmetric", x)):
         yield attempt.establish(fact("spd", x))
+    else:
+        for other in _multipliers(attempt, x):
+            is_definite = attempt.establish(fact("spd", other * x + (other * x).T))
+            yield is_definite and attempt.step("coercive", square, other)
     for item in list(attempt.known.facts):
         if item.kind in ("invertible", "spd") and item.subject.shape and item.subject.args:
             algebra.scalar(g.det(item.subject))

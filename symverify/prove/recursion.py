@@ -26,7 +26,7 @@ _LARGEST_LEMMA = 160  # terms
 
 
 def _levels(terms: list[Term]) -> dict[Term, int]:
-    """The depth of each term that has a name or, failing any, that is shared and holds an inverse."""
+    """The depth of each named term or, failing any, of each shared sum and inverse."""
     marked = {term for term in terms if term.op == "let"}
     if not marked:
         uses = Counter(arg for term in terms for arg in term.args)
@@ -58,9 +58,7 @@ class Lemmas:
         self.terms = g.walk(*self.goal.args)
         self.levels = _levels(self.terms)
         self.prints = _Fingerprints(attempt.problem)
-        self.hidden: dict[
-            Term, int
-        ] = {}  # each with its age: the lower, the longer it stays hidden
+        self.hidden: dict[Term, int] = {}  # with ages: the oldest stays hidden longest
         self.about: dict[Term, list[tuple[Fact, set[Term]]]] = defaultdict(list)
         for item in attempt.problem.hypotheses:
             self._index(item, g.variables(*item.args))
@@ -78,7 +76,8 @@ class Lemmas:
 
     def _leaves(self, item: Fact, shown: set[Term]) -> list[Term] | None:
         """The variables and hidden terms that a fact is built from, unless it is too large."""
-        leaves, stack, seen = [], list(item.args), set()
+        leaves, stack = [], list(item.args)
+        seen: set[Term] = set()
         while stack and len(seen) <= _LARGEST_LEMMA:
             term = stack.pop()
             if term not in seen:

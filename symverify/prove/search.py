@@ -1,5 +1,8 @@
 """The search for a proof of a whole problem, and the choice of a tactic for each kind of fact."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
 from ..errors import Unsupported
 from ..kernel.check import Impossible, check
 from ..kernel.proof import Proof, Rejected, Step
@@ -7,8 +10,9 @@ from ..kernel.scalars import Contradiction
 from ..kernel.series import Singular
 from ..refute.search import Search
 from ..terms import graph as g
-from ..terms.facts import FALSE, Fact, Problem
-from . import contradiction, equality, limits, order, rank, recursion, splitting
+from ..terms.facts import FALSE, ORDERS, Fact, Problem, fact
+from ..terms.graph import Term
+from . import contradiction, equality, general, limits, order, rank, recursion, splitting
 from .attempt import Attempt, Steps
 
 _DEEPEST_SPLIT, _TRIAL_WORK = 6, 600
@@ -40,26 +44,29 @@ class Prover:
             self._solved[problem] = None
             self._depth += 1
             try:
-                self._solved[problem] = self._checked(problem)
+                found = (self._checked(problem, plan) for plan in _plans(problem, self._depth))
+                self._solved[problem] = next(filter(None, found), None)
             finally:
                 self._depth -= 1
         return self._solved.get(problem)
 
     def solve_guess(self, problem: Problem) -> Steps | None:
         """For a problem that may well be false: a few trials cost less than a failed search."""
-        if problem not in self._solved:
-            search = Search(problem, shrink=False)
-            search.quick()
-            if search.instance and problem.goal.kind != "equal":
-                search.hunt(_TRIAL_WORK)
-            if search.counterexample:
-                self._solved[problem] = None
+        if problem not in self._solved and not self.is_plausible(problem):
+            self._solved[problem] = None
         return self.solve(problem)
 
-    def _checked(self, problem: Problem) -> Steps | None:
+    def is_plausible(self, problem: Problem) -> bool:
+        search = Search(problem, shrink=False)
+        search.quick()
+        if search.instance and problem.goal.kind != "equal":
+            search.hunt(_TRIAL_WORK)
+        return not search.counterexample
+
+    def _checked(self, problem: Problem, plan: Callable[[Attempt], bool]) -> Steps | None:
         attempt = self.attempt(problem)
         try:
-            if not _solve(attempt):
+            if not plan(attempt):
                 return None
         except (Impossible, Contradiction):
             attempt.steps.append(Step("settle", FALSE))
@@ -70,20 +77,39 @@ class Prover:
         if attempt.is_exact and attempt.checker.is_done:
             return steps
         # Steps that were not kept may have done some of the work, so check again from the start.
-        for extra in range(3):
-            try:
-                deeper = (Step("deepen", problem.goal),) * extra + steps
-                check(Proof(problem, deeper))
-                return deeper
-            except Rejected:
-                continue
+        deeper = Step("deepen", problem.goal)
+        for option in dict.fromkeys([steps, tuple(attempt.history), (deeper, *steps)]):
+            with suppress(Rejected):
+                check(Proof(problem, option))
+                return option
         return None
+
+
+def _plans(problem: Problem, depth: int) -> Iterator[Callable[[Attempt], bool]]:
+    """Each starts afresh, since a failed one leaves the algebra cluttered."""
+    if recursion.is_long(problem):
+        yield recursion.by_lemmas
+    if depth == 1 and problem.goal != FALSE:
+        yield general.by_generalising
+    yield _solve
+    if _semidefinite(problem):
+        yield _solve_with_roots
+
+
+def _semidefinite(problem: Problem) -> list[Term]:
+    """The variables that may be singular, so that only a root can split them."""
+    subjects = [item.subject for item in problem.hypotheses if item.kind == "psd"]
+    return [x for x in subjects if x.op == "variable" and x.shape]
+
+
+def _solve_with_roots(attempt: Attempt) -> bool:
+    """A root that is named before any algebra is done makes the kernel write its matrix as R·R."""
+    roots = [fact("psd", g.sqrtm(x)) for x in _semidefinite(attempt.problem)]
+    return all(attempt.step("algebra", item) for item in roots) and _solve(attempt)
 
 
 def _solve(attempt: Attempt) -> bool:
     goal = attempt.problem.goal
-    if recursion.is_long(attempt.problem) and recursion.by_lemmas(attempt):
-        return True
     if splitting.eliminate(attempt) or splitting.by_entries(attempt, is_needed=True):
         return True
     equality.use_hypotheses(attempt)
@@ -107,7 +133,7 @@ def _tactic(attempt: Attempt, goal: Fact) -> bool:
     if not all(map(attempt.plain, goal.args)):
         return False
     attempt.step("expand", goal)
-    if goal.kind in ("psd", "spd", "leq", "less"):
+    if goal.kind in ORDERS:
         return order.establish(attempt, goal)
     if goal.kind in ("invertible", "full_column_rank", "full_row_rank"):
         return rank.establish(attempt, goal)

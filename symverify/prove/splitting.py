@@ -13,7 +13,8 @@ from .attempt import Attempt
 
 def _solutions(difference: Term) -> Iterator[tuple[Term, Term]]:
     """Each variable that is a summand of `difference` = 0 and occurs nowhere else, solved for."""
-    pending, parts = [(g.number(1), difference)], []
+    pending = [(g.number(1), difference)]
+    parts: list[tuple[Term, Term]] = []
     while pending and len(parts) < 64:
         sign, term = pending.pop()
         term = g.unnamed(term)
@@ -66,7 +67,7 @@ def by_entries(attempt: Attempt, is_needed: bool) -> bool:
 
 
 def by_rank(attempt: Attempt) -> bool:
-    """The pseudo-inverse of a vector, or of a multiple, has one formula at zero and one elsewhere."""
+    """The pseudo-inverse of a vector or a multiple has one formula at zero and one elsewhere."""
     scalars = []
     for term in g.walk(*attempt.problem.terms):
         if term.op == "pinv" and not loose(term):

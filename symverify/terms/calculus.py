@@ -6,6 +6,7 @@ original does not: the derivative of det(M) uses inv(M), and that of pinv(M) nee
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import product
 
 from ..errors import Unsupported
 from . import graph as g
@@ -42,10 +43,7 @@ def worked_out(term: Term) -> Term:
     body = _prepared(body, x)
     if term.op == "expectation":
         return gaussian_mean(body, x, point, *rest)
-    if term.op == "derivative":
-        result = differential(body, x, g.number(1))
-    else:
-        result = _gradient(body, x)
+    result = differential(body, x, g.number(1)) if term.op == "derivative" else _gradient(body, x)
     if term.op == "hessian":
         step = g.bound("step", 0, x.shape)
         change = differential(result, x, step)
@@ -239,11 +237,14 @@ def _shares(term: Term, weight: Term, moving: set[Term]) -> list[tuple[Term, Ter
             return [(args[i], g.hadamard(weight, *args[:i], *args[i + 1 :])) for i in places]
         case "vec":
             return [(first, _unstacked(weight, first))]
+        case "kron" if term.cols is ONE:  # a ⊗ b = (I ⊗ b)a = (a ⊗ I)b
+            maps = g.kron(g.unit(first), args[1]), g.kron(first, g.unit(args[1]))
+            return [(args[i], maps[i].T * weight) for i in places]
         case "block":
             rows = g.segments([row[0].rows for row in g.blocks(term)])
             cols = g.segments([top.cols for top in args[: term.data]])
-            spots = [(args[i], *divmod(i, term.data)) for i in places]
-            return [(part, g.mul(rows[i].T, weight, cols[j])) for part, i, j in spots]
+            frames = list(product(rows, cols))
+            return [(args[i], g.mul(frames[i][0].T, weight, frames[i][1])) for i in places]
         case "mul":
             return [(args[i], _factor_share(args, i, weight)) for i in places]
     return [(args[i], weight * _slope(term, i)) for i in places]

@@ -9,9 +9,11 @@ from .graph import Term
 from .sizes import ZERO, Size
 
 RELATIONS = ("equal", "leq", "less")
+ORDERS = ("psd", "spd", "leq", "less")
 RANKS = ("full_column_rank", "full_row_rank")
 # Of a scalar, psd says x ≥ 0, spd says x > 0 and invertible says x ≠ 0.
 PROPERTIES = ("psd", "spd", "invertible", "symmetric", "orthogonal", "diagonal", "integer", *RANKS)
+_DERIVATIVES = ("grad", "hessian", "derivative")
 
 
 class Fact(NamedTuple):
@@ -100,7 +102,25 @@ def requirements(term: Term) -> list[Fact]:
     return []
 
 
-def conditions(*roots: Term) -> list[Fact]:
+def consequences(term: Term) -> list[Fact]:
+    """The requirements that follow from having a value: A⁽ᵏ⁻ᵐ⁾ needs no inverse if k ≥ m."""
+    count = g.as_size(term.args[1]) if term.op == "power" else None
+    return [] if count and not count.is_negative else requirements(term)
+
+
+def has_conventions(*roots: Term) -> bool:
+    """Whether something may have a value where its conditions fail, as 0ᵗ and Γ(-½) do."""
+    for term in g.walk(*roots):
+        if term.op == "power" and term.args[1].op != "number" and consequences(term):
+            return True
+        if term.op == "function" and term.data in ("gamma", "loggamma"):
+            return True
+        if term.op in _DERIVATIVES and any(map(_smooth, g.dependents(term.args[1:2], term))):
+            return True
+    return False
+
+
+def conditions(*roots: Term, of: Callable[[Term], list[Fact]] = requirements) -> list[Fact]:
     """What must hold for the terms to be defined, innermost first.
 
     A derivative exists where each operation in it is smooth, so roots and absolute values must
@@ -109,15 +129,15 @@ def conditions(*roots: Term) -> list[Fact]:
     terms = g.walk(*roots)
     binders = [term for term in terms if term.op in g.BINDERS]
     if not binders:
-        return list(dict.fromkeys(item for term in terms for item in requirements(term)))
+        return list(dict.fromkeys(item for term in terms for item in of(term)))
     outer = g.walk(*roots, skip=set(binders))
     reached = {*roots, *(arg for term in outer for arg in term.args)}
     found: list[Fact] = []
     for term in binders:
         if term in reached:
             body, inner, *rest = term.args
-            inside = conditions(body)
-            if term.op in ("grad", "hessian", "derivative"):
+            inside = conditions(body, of=of)
+            if term.op in _DERIVATIVES:
                 moving = g.dependents({inner}, body)
                 inside += [
                     item for part in g.walk(body) if part in moving for item in _smooth(part)
@@ -125,8 +145,8 @@ def conditions(*roots: Term) -> list[Fact]:
                 inside = [
                     Fact(f.kind, (g.substitute(f.subject, {inner: rest[0]}),)) for f in inside
                 ]
-            found += [*conditions(*rest), *inside, *requirements(term)]
-    return list(dict.fromkeys(found + [item for term in outer for item in requirements(term)]))
+            found += [*conditions(*rest, of=of), *inside, *of(term)]
+    return list(dict.fromkeys(found + [item for term in outer for item in of(term)]))
 
 
 def _smooth(term: Term) -> list[Fact]:

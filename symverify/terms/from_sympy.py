@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.matrices.expressions import DiagMatrix, DiagonalMatrix, HadamardPower, MatrixSlice
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from ..errors import Unsupported, check_time
+from ..errors import ShapeError, Unsupported, check_time
 from ..language.named import Let
 from ..language.nodes import Binder, Enclosed, Node, is_matrix
 from ..language.statements import Statement
@@ -22,6 +22,10 @@ _OPERATIONS = {
     sp.Transpose: "transpose", sp.Adjoint: "transpose", sp.Trace: "trace", sp.Determinant: "det",
     sp.KroneckerProduct: "kron", sp.HadamardProduct: "hadamard",
 }  # fmt: skip
+_ASSUMPTIONS = (
+    "real", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "integer", "rational",
+    "finite", "commutative",
+)  # fmt: skip
 
 
 class Reader:
@@ -41,9 +45,11 @@ class Reader:
         nodes = _walk([*expressions, *(arg for item in self._assume for arg in item.args)], {})
         shapes = {side for node, _ in nodes if _is_matrix_leaf(node) for side in node.shape}
         self._size_symbols = set().union(*(side.free_symbols for side in shapes))
+        self.has_unsolved_sizes = False  # if so, shapes that differ in name may still fit
         for item in self._assume:
-            if item.kind == "equal" and all(map(self._is_size, item.args)):
-                self._equate(self._size(item.lhs) - self._size(item.rhs))
+            is_opposed = item.kind == "leq" and Statement("leq", item.args[::-1]) in self._assume
+            if (item.kind == "equal" or is_opposed) and not any(map(is_matrix, item.args)):
+                self._equate(item)
 
     @property
     def size_names(self) -> list[str]:
@@ -76,6 +82,8 @@ class Reader:
     def _is_size(self, e: Any) -> bool:
         if isinstance(e, sp.Symbol):
             return e in self._size_symbols or bool(e.is_integer and e.is_positive)
+        if e.is_Pow:
+            return bool(e.exp.is_Integer and 0 < e.exp < 9) and self._is_size(e.base)
         return e.is_Integer or (type(e) in (sp.Add, sp.Mul) and all(map(self._is_size, e.args)))
 
     def _size(self, e: Any) -> Size:
@@ -95,13 +103,22 @@ class Reader:
                 raise Unsupported(f"the size {e}: it must be a polynomial in whole numbers")
         return self._sizes[e]
 
-    def _equate(self, difference: Size) -> None:
+    def _equate(self, equation: Statement) -> None:
+        symbols = equation.free_symbols
+        if not symbols or not all(isinstance(s, sp.Symbol) and self._is_size(s) for s in symbols):
+            return
+        cleared = sp.numer(sp.together(equation.lhs - equation.rhs)).as_content_primitive()[1]
+        if not self._is_size(cleared):
+            self.has_unsolved_sizes = True
+            return
+        difference = self._size(cleared)
         solutions = [
             (name, rest)
             for name in difference.names
             for rest in (size(name) - difference, size(name) + difference)
             if name not in rest.names
         ]
+        self.has_unsolved_sizes |= bool(difference.names and not solutions)
         if solutions:
             name, value = max(reversed(solutions), key=lambda solution: solution[1].least)
             self.equated = {key: s.substitute({name: value}) for key, s in self.equated.items()}
@@ -114,6 +131,11 @@ class Reader:
                 f"two different symbols are named {symbol.name}: "
                 f"{sp.srepr(self.symbols[symbol.name])} and {sp.srepr(symbol)}"
             )
+        for word, value in getattr(symbol, "_assumptions_orig", {}).items():
+            # Ignoring one, such as even=True, would let a counterexample break it.
+            is_read = word.removeprefix("extended_") in _ASSUMPTIONS if value else word == "zero"
+            if not is_read and not (word == "complex" and symbol.is_real):
+                raise Unsupported(f"{word}={value} on the symbol {symbol}")
         return symbol.name
 
     def _convert(self, e: Any, args: list[Term]) -> Term:
@@ -151,9 +173,8 @@ class Reader:
         if isinstance(e, HadamardPower) and e.exp.is_Integer and 0 < e.exp < 65:
             return g.hadamard(*args[:1] * int(e.exp))
         if isinstance(e, DiagMatrix):
-            column = args[0] if args[0].cols is ONE else args[0].T
-            return g.hadamard(column * g.ones(column.rows).T, g.unit(column))
-        if isinstance(e, DiagonalMatrix):
+            return g.diagonal(args[0] if args[0].cols is ONE else args[0].T)
+        if isinstance(e, DiagonalMatrix) and args[0].is_square:
             return g.hadamard(args[0], g.unit(args[0]))
         if isinstance(e, MatrixSlice) and e.rowslice[2] == e.colslice[2] == 1:
             return self._slice(args[0], e.rowslice[:2], e.colslice[:2])
@@ -170,8 +191,6 @@ class Reader:
 
     def _scalar(self, e: Any, args: list[Term]) -> Term:
         if isinstance(e, sp.Symbol):
-            if e.is_real is False:
-                raise Unsupported(f"the symbol {e}, which is not real")
             return g.dimension(self._size(e)) if self._is_size(e) else g.variable(self._name(e))
         if e.is_Rational or e.is_Float:
             return g.number(_fraction(e))
@@ -189,6 +208,8 @@ class Reader:
         if isinstance(e, MatrixElement):
             i, j = (k + n if k.is_negative else k for k, n in zip(e.indices, e.parent.shape))
             return g.scalar(self._slice(args[0], (i, i + 1), (j, j + 1)))
+        if isinstance(e, sp.log) and args[1:]:
+            return g.function("log", args[0]) * g.inv(g.function("log", args[1]))
         if isinstance(e, sp.tan):
             return g.function("sin", *args) * g.inv(g.function("cos", *args))
         if isinstance(e, sp.conjugate | sp.re | sp.UnevaluatedExpr):
@@ -208,15 +229,23 @@ _CONSTANTS = {
 
 def read(statement: Statement, assume: Iterable[Statement]) -> tuple[Problem, Reader]:
     reader = Reader(statement.args, assume)
-    goal = reader.fact(statement)
-    return Problem(goal, reader.hypotheses()), reader
+    try:
+        return Problem(reader.fact(statement), reader.hypotheses()), reader
+    except ShapeError as error:
+        if reader.has_unsolved_sizes:
+            raise Unsupported(
+                f"an equation between sizes that gives none of them: {error}"
+            ) from None
+        raise
 
 
 def _fraction(value: Any) -> Fraction:
-    """A float is read as the decimal that it prints as."""
+    """A float is read as the decimal that it prints as, and Python's 1/3 as a third."""
     if not value.is_Float:
         return Fraction(value.p, value.q)
-    return Fraction(repr(float(value)) if value == sp.Float(float(value)) else str(value))
+    printed = Fraction(str(value))
+    simple = printed.limit_denominator(1000)
+    return simple if sp.Float(float(simple)) == value and abs(value) < 1000 else printed
 
 
 def _power(base: Term, exponent: Term) -> Term:

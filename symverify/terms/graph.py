@@ -234,7 +234,7 @@ def power(base: Term, exponent: Term) -> Term:
         need_square(base, "a power")
         if count is None:
             raise Unsupported(f"the matrix power {exponent}: it must be a whole number or a size")
-        if count.least < 0 <= (ZERO - count).least:
+        if count.is_negative:
             return power(inv(base), dimension(ZERO - count))
     if count is ONE:
         return base
@@ -311,6 +311,11 @@ def hadamard(first: Term, *others: Term) -> Term:
         is_right = bool(first.shape) and other.shape == first.shape
         _need(is_right, "cannot multiply {} and {} entry by entry", first, other)
     return _make("hadamard", (first, *others), shape=first.shape) if others else first
+
+
+def diagonal(column: Term) -> Term:
+    """The diagonal matrix that holds a column."""
+    return hadamard(column * ones(column.rows).T, unit(column))
 
 
 def block(grid: Sequence[Sequence[Term]]) -> Term:

@@ -90,6 +90,9 @@ def _expand(root: Term, x: Term) -> list[Monomial]:
                 return [monomial for arg in term.args for monomial in of(arg)]
             case "block":
                 return _expand(g.embedded(term), x)
+            case "hadamard" if term.cols is ONE and sum(arg in moving for arg in term.args) == 1:
+                *fixed, varied = sorted(term.args, key=moving.__contains__)
+                return _times(of(g.diagonal(g.hadamard(*fixed))), of(varied), True)
             case "transpose":
                 return [_renamed(m, {ROWS: COLS, COLS: ROWS}) for m in of(term.args[0])]
             case "trace" | "scalar":
@@ -144,7 +147,27 @@ def _pairings(monomial: Monomial, mean: Term, cov: Term) -> Iterator[Monomial]:
                 yield from _pairings(_connected(both, "a", "b", cov), mean, cov)
 
 
+def _linear(term: Term, moving: set[Term]) -> Term | None:
+    """The term as an operation that is linear in the arguments that move, if it can be."""
+    if term.op in ("add", "let", "transpose", "trace", "scalar", "vec", "block"):
+        return term
+    if sum(arg in moving for arg in term.args) == 1:
+        return term if term.op in ("mul", "kron", "hadamard") else None
+    if term.op in ("kron", "hadamard") and term.cols is ONE and len(term.args) == 2:
+        outer = term.args[1] * term.args[0].T
+        if term.op == "kron":
+            return g.vec(outer)
+        return g.hadamard(outer, g.unit(outer)) * g.ones(term.rows)
+    return None
+
+
 def gaussian_mean(body: Term, x: Term, mean: Term, cov: Term) -> Term:
+    moving = g.dependents({x}, body)
+    has_no_strands = any(term.op in ("kron", "vec", "hadamard") for term in moving)
+    if has_no_strands and (linear := _linear(body, moving)):
+        return g.rebuild(linear, [gaussian_mean(arg, x, mean, cov) for arg in linear.args])
+    if not moving:
+        return body
     monomials = _expand(body, x)
     if max(map(_degree, monomials)) > _HIGHEST_DEGREE:
         raise Unsupported(f"a Gaussian moment of degree above {_HIGHEST_DEGREE}")
@@ -154,5 +177,5 @@ def gaussian_mean(body: Term, x: Term, mean: Term, cov: Term) -> Term:
 
 def linear_map(column: Term, x: Term) -> Term:
     """The matrix M of a column M·x, however x is placed in it."""
-    monomials = [_renamed(m, {COLS: OPEN, PLUGGED: COLS}) for m in _expand(column, x)]
-    return g.add(*(_closed(monomial, True) for monomial in monomials))
+    monomials = [_renamed(m, {COLS: OPEN, PLUGGED: COLS}) for m in _expand(column, x) if _degree(m)]
+    return g.add(g.zero((column.rows, x.rows)), *(_closed(m, True) for m in monomials))

@@ -63,6 +63,11 @@ class Size:
             return -math.inf
         return sum(c for _, c in self.terms)
 
+    @property
+    def is_negative(self) -> bool:
+        """Whatever the names stand for."""
+        return (ZERO - self).least > 0
+
     def __repr__(self) -> str:
         text = ""
         for monomial, c in sorted(self.terms, key=lambda term: (term[1] < 0, not term[0])):

@@ -142,6 +142,8 @@ class Structure:
         return self._forms[root][0]
 
     def _pair(self, term: Term, pairs: list[tuple[Term, Term]]) -> tuple[Term, Term]:
+        if term.op == "let" and not term.data:  # brackets, which keep a known sum in one piece
+            return g.let("", pairs[0][0]), g.let("", pairs[0][1])
         if term.op in ("let", "transpose"):
             return pairs[0] if term.op == "let" else (pairs[0][1], pairs[0][0])
         if term.op in g.BINDERS or not pairs:
@@ -204,7 +206,7 @@ class Structure:
                 if count is None:
                     return PSD | parts[0] & INVERTIBLE | INVERTIBLE * (form.args[1].op != "number")
                 is_even = parts[0] & SYMMETRIC and all(c % 2 == 0 for _, c in count.terms)
-                return parts[0] | PSD * bool(is_even) | INVERTIBLE * (count.least < 0)
+                return parts[0] | PSD * bool(is_even) | INVERTIBLE * count.is_negative
             case "function":
                 if form.data in ("exp", "cosh", "gamma"):
                     return SPD

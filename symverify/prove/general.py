@@ -1,0 +1,43 @@
+"""A claim about named matrices often holds for any matrices like them, and is then far easier."""
+
+from ..kernel.proof import Step
+from ..terms import graph as g
+from ..terms.facts import Fact, fact
+from ..terms.graph import Term
+from .attempt import Attempt
+
+_MOST_NAMES = 12
+_PROPERTIES = ("spd", "psd", "symmetric", "invertible", "full_column_rank", "full_row_rank")
+
+
+def by_generalising(attempt: Attempt) -> bool:
+    """Hide each name, outermost first, unless a trial shows that its definition is needed."""
+    goal = attempt.problem.goal
+    terms = g.walk(*goal.args)
+    names = [t for t in terms if t.op == "let" and t.shape and g.unnamed(t).args]
+    if not names or any(term.op in g.BINDERS for term in g.walk(*attempt.problem.terms)):
+        return False
+    hidden: list[Term] = []
+    for name in names[::-1][:_MOST_NAMES]:
+        if name in g.walk(*goal.args, skip=hidden):
+            step = _lemma(attempt, [*hidden, name])
+            hidden += [name] * attempt.strategy.is_plausible(attempt.checker.lemma(step))
+    if not hidden:
+        return False
+    step = _lemma(attempt, hidden)
+    steps = attempt.strategy.solve(attempt.checker.lemma(step))
+    return steps is not None and attempt.offer(step._replace(branches=(steps,)))
+
+
+def _lemma(attempt: Attempt, hidden: list[Term]) -> Step:
+    goal, structure = attempt.problem.goal, attempt.known.structure
+    visible = {*g.walk(*goal.args, skip=hidden), *hidden}
+
+    def is_relevant(item: Fact) -> bool:
+        return visible.issuperset(t for t in g.walk(*item.args, skip=hidden) if t.op == "variable")
+
+    using = [item for item in attempt.problem.hypotheses if is_relevant(item)]
+    for name in hidden:
+        kinds = _PROPERTIES if name.is_square else _PROPERTIES[-2:]
+        using += [fact(kind, name) for kind in kinds if structure.has(kind, name)][:1]
+    return Step("lemma", goal, tuple(hidden), tuple(using))
