@@ -24,7 +24,8 @@ def small_determinant():
     (A,) = matrices("A", n, n)
     epsilon = sp.Symbol("epsilon", positive=True)
     exact = sp.Determinant(sp.Identity(n) + epsilon * A)
-    series = 1 + epsilon * sp.Trace(A) + epsilon**2 * (sp.Trace(A) ** 2 - sp.Trace(A**2)) / 2
+    second_order = epsilon**2 * (sp.Trace(A) ** 2 - sp.Trace(A**2)) / 2
+    series = sv.let("s_epsilon", 1 + epsilon * sp.Trace(A) + second_order)
     return erratum(
         "Equation 28",
         sv.equal(sv.limit(exact, epsilon, 0), sv.limit(series + sp.Determinant(A), epsilon, 0)),

@@ -61,7 +61,7 @@ coercive = sv.cited(
     sv.leq(alpha * sv.scalar(theta.T * theta), sv.scalar(theta.T * G.T * Sigma_eta * G * theta)),
     by="the spectral theorem",
     assume=tall,
-    title="Its quadratic form grows in every direction",
+    title="The quadratic form of that matrix grows in every direction",
 )
 
 flat_prior = [
@@ -80,7 +80,7 @@ mle = sv.Claim(
         half_square(y - G * theta, inv(Sigma_eta)),
     ),
     assume=tall,
-    title="That mean maximises the likelihood",
+    title="The flat-prior mean maximises the likelihood",
 )
 
 inconsistent = sv.Claim(
@@ -135,7 +135,9 @@ conditioned = [
     derived(sv.limit(C_gamma, gamma, 0), C_wide, wide, "Wide G: the limit of the covariance"),
 ]
 
-interpolates = sv.Claim(sv.equal(G * m_wide, y), assume=wide, title="The limit fits the data")
+interpolates = sv.Claim(
+    sv.equal(G * m_wide, y), assume=wide, title="Wide G: the limit fits the data"
+)
 
 # The lecture's coordinates: G = G₀Q₁ᵀ, where Q₂ spans the null space of G
 
@@ -154,7 +156,7 @@ coordinates_exist = sv.cited(
     r"G = G_0 Q_1^\top, \quad Q = \begin{bmatrix} Q_1 & Q_2 \end{bmatrix}, \quad Q^\top Q = I",
     by="the QR factorisation",
     assume=[sv.full_row_rank(G), m < n],
-    title="Such coordinates exist",
+    title="A wide G has orthogonal coordinates",
 )
 
 factorisation = sv.Claim(

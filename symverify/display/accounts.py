@@ -11,7 +11,7 @@ from ..terms.facts import RELATIONS, Problem
 from ..terms.names import plain
 from ..terms.printing import relation
 from . import formulas
-from .formulas import Known, of_latex, of_sympy, of_term
+from .formulas import Known, of_latex, of_sympy, of_term, spaced
 from .layout import Account, Math, Row, Span, listed
 
 if TYPE_CHECKING:
@@ -80,27 +80,27 @@ def statement_of(result: Result) -> Math:
 
 def _steps(derivation: Derivation) -> list[Row]:
     """A row for each step. A short start shares the first row, and the rest line up after it."""
-    rows: list[Row] = []
-    indent = Math("", "{}")
-    for step, reason in zip(derivation.steps, derivation.statement.reasons):
-        is_faulty = step.verdict is not Verdict.PROVED
-        note = "; ".join(filter(None, [reason, step.verdict])) if is_faulty else reason
-        if not step.problem:
-            rows.append(Row([statement_of(step)], note, is_faulty))
-            continue
-        left, right = map(of_term, step.problem.goal.args)
-        start = indent
-        if not rows and len(left.text) <= _SHORT_SIDE:
-            start = Math(f"{left.text} ", f"{left.latex} ")
-            indent = Math(" " * len(start.text), rf"\phantom{{{left.latex}}}")
-        elif not rows:
-            rows.append(Row([left]))
-        sign = Math(*relation(step.problem.goal))
-        line = Math(
-            f"{start.text}{sign.text} {right.text}", f"{start.latex}{sign.latex} {right.latex}"
-        )
-        rows.append(Row([line], note, is_faulty))
-    return rows
+    goals = [step.problem.goal for step in derivation.steps if step.problem]
+    notes = list(map(_note, derivation.steps, derivation.statement.reasons))
+    if len(goals) < len(notes):  # some step could not be read
+        return [Row([statement_of(step)], *note) for step, note in zip(derivation.steps, notes)]
+    start = of_term(goals[0].args[0])
+    links = [spaced(Math(*relation(goal)), of_term(goal.args[1])) for goal in goals]
+    whole = spaced(start, *links)
+    if len(whole.text) <= 2 * _SHORT_SIDE and not any(words for words, _ in notes):
+        return [Row([whole])]
+    rows = [Row([Math(link.text, f"{{}} {link.latex}")], *note) for link, note in zip(links, notes)]
+    if len(start.text) > _SHORT_SIDE:
+        return [Row([start]), *rows]
+    first = Row([spaced(start, links[0])], *notes[0])
+    return [first, *(row._replace(indent=start) for row in rows[1:])]
+
+
+def _note(step: Result, reason: str) -> tuple[str, bool]:
+    """What stands beside a step, and whether the step is faulty."""
+    if step.verdict is Verdict.PROVED:
+        return reason, False
+    return f"{reason}; {step.verdict}" if reason else str(step.verdict), True
 
 
 def _failed_step(derivation: Derivation) -> Row:
@@ -162,7 +162,7 @@ def of_claim(
         account.add("claim", [Row([of_latex(claim.statement)])])
     account.status, account.title = claim.status, title_of(claim)
     if detail >= Detail.STATEMENT:
-        account.add("uses", listed(map(title_of, claim.uses), "; "))
+        account.add("uses", (Row([title_of(used)]) for used in claim.uses))
     account.add("rests on", listed(claim.citations, "; "))
     for used in claim.unmet:
         account.add("reason", [Row(["it uses “", title_of(used), f"”, which is {used.verdict}"])])

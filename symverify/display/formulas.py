@@ -14,8 +14,8 @@ from ..terms import graph as g
 from ..terms.facts import Fact
 from ..terms.from_sympy import Reader
 from ..terms.graph import Term
-from ..terms.names import latex_name
-from ..terms.printing import latex, text
+from ..terms.names import latex_name, latex_words
+from ..terms.printing import PROPERTIES, latex, text
 from .layout import Math, Span
 from .safety import is_harmless
 
@@ -53,8 +53,9 @@ def of_sympy(item: Any, assume: Iterable[Statement] = ()) -> Math:
         names = {name: latex_name(str(name)) for name in item.atoms(sp.Symbol, sp.MatrixSymbol)}
         return Math(str(item), of_latex(sp.latex(item, symbol_names=names)).latex)
     if item.kind in _SIGNS:  # each side may have a term, although the two do not fit
-        return equation(of_sympy(item.lhs, assume), of_sympy(item.rhs, assume), _SIGNS[item.kind])
-    return Math(str(item))
+        return spaced(of_sympy(item.lhs, assume), _SIGNS[item.kind], of_sympy(item.rhs, assume))
+    subject, words = of_sympy(item.lhs, assume), f" {PROPERTIES[item.kind]}"
+    return Math(subject.text + words, subject.latex and subject.latex + latex_words(words))
 
 
 def of_value(value: Any) -> Math:
@@ -86,9 +87,14 @@ def of_object(item: Any) -> Math:
     return of_sympy(item) if is_formula else of_value(item)
 
 
-def equation(left: Math, right: Math, sign: Math = _SIGNS["equal"]) -> Math:
-    source = f"{left.latex} {sign.latex} {right.latex}" if left.latex and right.latex else ""
-    return Math(f"{left.text} {sign.text} {right.text}", source)
+def spaced(*parts: Math) -> Math:
+    """One formula of several parts. It is typeset only if they all are."""
+    sources = [part.latex for part in parts]
+    return Math(" ".join(part.text for part in parts), " ".join(sources) if all(sources) else "")
+
+
+def equation(left: Math, right: Math) -> Math:
+    return spaced(left, _SIGNS["equal"], right)
 
 
 def assignment(name: str, value: Any) -> Math:

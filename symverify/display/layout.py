@@ -28,9 +28,11 @@ class Row(NamedTuple):
     spans: Sequence[Span]
     note: str = ""
     is_faulty: bool = False
+    indent: Math | None = None  # as wide as this formula
 
     def text(self) -> str:
         line = "".join(map(text_of, self.spans))
+        line = f"{' ' * len(self.indent.text)} {line}" if self.indent else line
         return plain(f"{line}    [{self.note}]" if self.note else line, _LONGEST_ROW)
 
     def latex(self) -> str:
@@ -40,7 +42,11 @@ class Row(NamedTuple):
             else span.latex or latex_words(span.text, "texttt")
             for span in self.spans
         )
-        return "".join(parts) + (rf"\qquad {latex_words(f'({self.note})')}" if self.note else "")
+        note = rf"\qquad {latex_words(f'({self.note})')}" if self.note else ""
+        return self.phantom() + "".join(parts) + note
+
+    def phantom(self) -> str:
+        return rf"\hphantom{{{self.indent.latex}}}" if self.indent else ""
 
 
 def listed(spans: Iterable[Span], separator: str = ", ") -> list[Row]:
@@ -93,9 +99,8 @@ def _wrapped(row: Row) -> list[Row]:
     """A long list of phrases as several rows."""
     lines: list[list[Span]] = [[]]
     for span in row.spans:
-        is_between = lines[-1][-1:] in ([", "], ["; "])
-        if is_between and len(Row([*lines[-1], span]).text()) > _WIDTH:
-            lines[-1][-1] = text_of(lines[-1][-1]).rstrip()
+        if lines[-1][-1:] == [", "] and len(Row([*lines[-1], span]).text()) > _WIDTH:
+            lines[-1][-1] = ","
             lines.append([])
         lines[-1].append(span)
     return [*map(Row, lines[:-1]), row._replace(spans=lines[-1])]

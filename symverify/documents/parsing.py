@@ -11,7 +11,7 @@ from ..errors import Unsupported
 from ..language import nodes
 from ..terms import graph as g
 from ..terms.from_sympy import Reader
-from ..terms.printing import _PROPERTIES as PROPERTY_WORDS
+from ..terms.printing import PROPERTIES as PROPERTY_WORDS
 from ..terms.printing import latex as printed
 from ..terms.to_sympy import to_statement, to_sympy
 from . import grammar

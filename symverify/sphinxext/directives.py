@@ -82,7 +82,7 @@ class _FromScript(SphinxDirective):
 
 
 class ClaimDirective(_FromScript):
-    option_spec: ClassVar = {"no-proof": options.flag}
+    option_spec: ClassVar = {"no-proof": options.flag, "no-repair": options.flag}
 
     def show(self, value: Any) -> list[nodes.Node]:
         claims = list(value.values()) if isinstance(value, Mapping) else value
@@ -98,7 +98,8 @@ class ClaimDirective(_FromScript):
             _fail(self.env, "\n".join(lines), f"{claim.file}:{claim.line}")
         detail = Detail.STATEMENT if "no-proof" in self.options else Detail.PROOF
         account = accounts.of_claim(claim, detail, self.known)
-        del account.parts.get("did you mean", [])[1:]  # a reader wants the best repair only
+        # A reader wants the best repair only, and none for a fallacy that is no mere slip.
+        del account.parts.get("did you mean", [])[0 if "no-repair" in self.options else 1 :]
         box = rendering.box(account, outcome.passed)
         anchor = nodes.make_id(f"claim-{claim.name or text_of(account.title)}"[:60])
         if anchor in self.state.document.ids:
@@ -113,13 +114,7 @@ class ClaimDirective(_FromScript):
 class FormulaDirective(_FromScript):
     def show(self, value: Any) -> list[nodes.Node]:
         values = value if isinstance(value, list | tuple) else [value]
-        shown = (formulas.spelt_out(item, self.known) for item in values)
-        return [
-            nodes.paragraph(
-                "", "", *rendering.inline([item], r"\displaystyle "), classes=["sv-formula"]
-            )
-            for item in shown
-        ]
+        return [rendering.centred(formulas.spelt_out(item, self.known)) for item in values]
 
 
 class FormulaRole(SphinxRole):
@@ -145,7 +140,8 @@ class TableDirective(_FromScript):
         rows = [list(row) for row in (value() if callable(value) else value)]
         if len(rows) < 2 or len(set(map(len, rows))) != 1:
             raise ScriptError(f"{self.arguments[0]} must give a header and rows of its length")
-        table = rendering.table([rendering.inline([_cell(cell)]) for cell in row] for row in rows)
+        cells = [[rendering.inline([_cell(value)]) for value in row] for row in rows]
+        table = rendering.table(cells, "sv-values")
         if self.content:
             table.insert(0, nodes.title("", "", *self.caption()))
         return [table]

@@ -10,6 +10,7 @@ from ..display.layout import Account, Math, Row, Span
 Cell = Sequence[nodes.Node]  # inline nodes
 _SHORT = 60  # characters of LaTeX that fit on any line
 _COLUMN = 36  # characters, for builders of plain text
+_DISPLAY = r"\displaystyle "
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.")
 _DEPTH = {
     **dict.fromkeys(["{", "(", r"\left", r"\begin"], 1),
@@ -39,7 +40,7 @@ def _breakable(latex: str, style: str) -> list[nodes.Node]:
     ]
     if not sides[1:]:
         return [*sides[0]]
-    return [nodes.inline("", "", *side, classes=["sv-side"]) for side in sides]
+    return [_styled("sv-side", *side) for side in sides]
 
 
 def inline(spans: Sequence[Span], style: str = "") -> list[nodes.Node]:
@@ -54,9 +55,9 @@ def inline(spans: Sequence[Span], style: str = "") -> list[nodes.Node]:
     return found
 
 
-def _styled(node: nodes.Node, name: str) -> nodes.inline:
+def _styled(name: str, *children: nodes.Node) -> nodes.inline:
     """The LaTeX builder keeps the classes of `inline` nodes only."""
-    return nodes.inline("", "", node, classes=[name])
+    return nodes.inline("", "", *children, classes=[name])
 
 
 def badge(status: str, remark: str = "") -> nodes.inline:
@@ -68,17 +69,26 @@ def _row(label: str, row: Row, is_first: bool) -> nodes.paragraph:
     paragraph = nodes.paragraph(classes=["sv-row", "sv-faulty"] if row.is_faulty else ["sv-row"])
     if is_first:
         paragraph += [nodes.inline(text=label, classes=["sv-label"]), nodes.Text(" ")]
-    paragraph += inline(row.spans, r"\displaystyle " if len(row.spans) == 1 else "")
+    content = inline(row.spans, _DISPLAY if len(row.spans) == 1 else "")
     if row.note:
-        paragraph += [nodes.Text(" "), _styled(nodes.emphasis(text=row.note), "sv-note")]
+        content += [nodes.Text(" "), _styled("sv-note", nodes.emphasis(text=row.note))]
+    if row.indent:
+        paragraph["classes"].append("sv-indented")
+        indent = nodes.math(text=_DISPLAY + row.phantom())
+        content = [_styled("sv-indent", indent), _styled("sv-step", *content)]
+    paragraph += content
     return paragraph
+
+
+def centred(formula: Math) -> nodes.paragraph:
+    return nodes.paragraph("", "", *inline([formula], _DISPLAY), classes=["sv-formula"])
 
 
 def box(account: Account, has_passed: bool = True) -> nodes.container:
     classes = ["sv-claim", f"sv-{account.status}", "sv-passed" if has_passed else "sv-failed"]
     title = account.title if isinstance(account.title, str) else "Claim"
     heading = nodes.paragraph(classes=["sv-heading"])
-    heading += [_styled(nodes.strong(text=title), "sv-title"), nodes.Text(" ")]
+    heading += [_styled("sv-title", nodes.strong(text=title)), nodes.Text(" ")]
     heading += badge(account.status, account.remark)
     found = nodes.container("", heading, classes=classes)
     for label, rows in account.parts.items():

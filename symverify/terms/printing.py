@@ -18,7 +18,7 @@ _MOST_NODES = 1200
 _MOST_ZEROS = 6
 # Depths and widths to try, until what is left of the term has at most _MOST_NODES.
 _CUTS = ((50, _MOST_NODES), (9, 8), (6, 6), (3, 6))
-_PROPERTIES = {
+PROPERTIES = {
     "psd": "is positive semidefinite", "spd": "is positive definite",
     "invertible": "is invertible", "symmetric": "is symmetric", "orthogonal": "is orthogonal",
     "diagonal": "is diagonal", "integer": "is an integer",
@@ -142,7 +142,7 @@ class _Printer:
         if sign := self.sign(fact):
             right = self.show(fact.args[1]) if fact.kind in RELATIONS else "0"
             return f"{self.show(fact.args[0])} {sign} {right}"
-        return self.show(fact.args[0]) + self.words(" " + _PROPERTIES[fact.kind])
+        return self.show(fact.args[0]) + self.words(" " + PROPERTIES[fact.kind])
 
     @classmethod
     def sign(cls, fact: Fact) -> str:
@@ -336,7 +336,7 @@ class _Latex(_Printer):
 
     def _entry(self, matrix: Term) -> _Printed:
         if matrix.op == "mul" and matrix.args[0].T is g.mul(*matrix.args[1:]):
-            return rf"\left\|{self.show(matrix.args[0].T)}\right\|^{{2}}", _Level.POWER
+            return self.bracket(self.show(matrix.args[0].T), r"\|", r"\|") + "^{2}", _Level.POWER
         return self._form(matrix)
 
     def _binder(self, term: Term) -> _Printed:

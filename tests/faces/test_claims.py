@@ -93,7 +93,9 @@ def test_a_statement_without_a_term_is_still_shown_in_the_usual_notation():
 
 
 def test_the_steps_of_a_chain_line_up_after_a_short_start():
-    lines = str(sv.verify(sv.chain(A * (A + B), A**2 + A * B, "<=", A * (A + B) + I))).splitlines()
+    lines = str(
+        sv.verify(sv.chain(A * (A + B), A**2 + A * B, "<= add I", A * (A + B) + I))
+    ).splitlines()
     assert lines[-2].index("=") == lines[-1].index("⪯")
 
 

@@ -37,7 +37,7 @@ P = sp.MatrixSymbol("P^-", n, n)
         ((t + 1) ** sp.Rational(3, 2), "(t + 1)**(3/2)", "(t + 1)^{3/2}"),
         (sv.scalar(x.T * A * x) / 2, "scalar(x.T*A*x)/2", r"\frac{1}{2} x^{\top} A x"),
         (sv.scalar(x.T * y) * A, "scalar(x.T*y)*A", r"(x^{\top} y) A"),
-        (sv.scalar(x.T * x), "scalar(x.T*x)", r"\left\|x\right\|^{2}"),
+        (sv.scalar(x.T * x), "scalar(x.T*x)", r"\|x\|^{2}"),
         (sp.Trace(A) ** 2, "trace(A)**2", r"\left(\operatorname{tr}(A)\right)^{2}"),
         (sp.KroneckerProduct(A * B, A), "kron(A*B, A)", r"(A B) \otimes A"),
         (sp.Identity(m + n), "I(m + n)", "I_{m + n}"),

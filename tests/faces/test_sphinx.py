@@ -81,6 +81,19 @@ def test_every_directive_reaches_html_and_latex(script, build):
     assert list(Path("_build/latex").glob("picture-*.pdf"))
 
 
+def test_options_leave_out_the_proof_and_the_repair(script, build):
+    body = """
+        right = sv.Claim(sv.equal(sv.inv(A * B), sv.inv(B) * sv.inv(A)))
+        slip = sv.Claim(sv.equal(sv.inv(A * B), sv.inv(A) * sv.inv(B)), expect="refuted")
+    """
+    script("s.py", body)
+    Path("index.rst").write_text(".. claim:: s.py\n")
+    Path("bare.rst").write_text(":orphan:\n\n.. claim:: s.py\n   :no-proof:\n   :no-repair:\n")
+    assert build("-W") == (0, "")
+    for words in ("<details>", "did you mean"):
+        assert words in page("index") and words not in page("bare")
+
+
 @pytest.mark.parametrize(
     ("target", "cause"),
     [("s.py:nothing", "nothing named"), ("s.py:A", "not a Claim"), ("t.py", "no such file")],
