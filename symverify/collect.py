@@ -1,6 +1,6 @@
 """From paths to outcomes: the claims of scripts and the relations of documents, checked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -86,24 +86,27 @@ def of_finding(finding: Finding, is_strict: bool) -> Outcome:
     )
 
 
-def outcomes(
+def checks(
     source: Source,
     loader: Loader,
     *,
     timeout: float | None = None,
     is_strict: bool = False,
     progress: Progress = lambda done, total: None,
-) -> Iterator[Outcome]:
-    """Raises one of INPUT_ERRORS for a file that cannot be run or read."""
+) -> Iterator[Callable[[], Outcome]]:
+    """A call for each claim or relation, so that an error in one need not end the rest.
+
+    Raises one of INPUT_ERRORS for a file that cannot be run or read.
+    """
     if source.is_document:
         from .documents.check import check_document
 
         findings = check_document(source.path, source.root, timeout or 10, progress)
-        yield from (of_finding(finding, is_strict) for finding in findings)
+        yield from (partial(of_finding, finding, is_strict) for finding in findings)
         return
     claims = loader.claims(source.path)
-    for claim in claims:  # all before any is checked, since one may use a later one
+    for claim in claims:
         claim.timeout = timeout or claim.timeout
     for done, claim in enumerate(claims):
         progress(done, len(claims))
-        yield of_claim(claim)
+        yield partial(of_claim, claim)

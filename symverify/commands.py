@@ -3,14 +3,15 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import collect, terminal
 from .collect import Source
 from .display import accounts
 from .display.accounts import Detail
-from .display.layout import Row
+from .display.layout import Account, Row
 from .kernel import store
 from .kernel.check import check as recheck
 from .kernel.proof import Proof, Rejected
@@ -33,8 +34,9 @@ class _Run:
         self._options, self._show, self._loader = options, show, Loader()
         sources: dict[Path, Source] = {}
         for path in options.paths:
-            for source in self._sources(path):
-                sources.setdefault(source.path.resolve(), source)
+            with self._surviving_bad_input():
+                for source in collect.sources(path):
+                    sources.setdefault(source.path.resolve(), source)
         for source in sources.values():
             self._check(source)
         self.outcomes = [outcome for found in self.checked.values() for outcome in found]
@@ -46,30 +48,28 @@ class _Run:
         self.is_broken = True
         complain(error)
 
-    def _sources(self, path: Path) -> list[Source]:
+    @contextmanager
+    def _surviving_bad_input(self) -> Iterator[None]:
         try:
-            return collect.sources(path)
+            yield
+        except BrokenPipeError:  # an OSError, but not one of the input
+            raise
         except collect.INPUT_ERRORS as error:
             self._fail(error)
-            return []
 
     def _check(self, source: Source) -> None:
         found = self.checked[source.path] = []
-        with terminal.progress(source.path.name) as progress:
-            try:
-                for outcome in collect.outcomes(
-                    source,
-                    self._loader,
-                    timeout=self._options.timeout,
-                    is_strict=self._options.strict,
-                    progress=progress,
-                ):
-                    self._show(outcome)
+        with terminal.progress(source.path.name) as progress, self._surviving_bad_input():
+            for check_one in collect.checks(
+                source,
+                self._loader,
+                timeout=self._options.timeout,
+                is_strict=self._options.strict,
+                progress=progress,
+            ):
+                with self._surviving_bad_input():
+                    self._show(outcome := check_one())
                     found.append(outcome)
-            except BrokenPipeError:  # an OSError, but not one of the input
-                raise
-            except collect.INPUT_ERRORS as error:
-                self._fail(error)
 
     @property
     def status(self) -> int:
@@ -122,19 +122,22 @@ def report(options: Namespace) -> int:
     from .report.folder import NoRoom, require_room
     from .report.site import build
 
-    def show_failure(outcome: Outcome) -> None:
+    full_accounts: dict[Outcome, Account] = {}
+
+    def prepare(outcome: Outcome) -> None:
+        full_accounts[outcome] = outcome.account(Detail.PROOF)
         if not outcome.passed:
             terminal.show(outcome, Detail.EVIDENCE)
 
     try:
         require_room(options.output)  # before the long work
-        run = _Run(options, show_failure)
+        run = _Run(options, prepare)
         run.print_summary()
         if run.is_broken:
             complain(f"{options.output}: not written, because some input was unreadable")
         else:
             with terminal.progress("writing the report"):
-                front_page = build(run.checked, options.output)
+                front_page = build(run.checked, full_accounts, options.output)
             print(f"The report is at {front_page}")
     except NoRoom as error:
         complain(error)

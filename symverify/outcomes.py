@@ -23,7 +23,7 @@ _STATUSES = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Outcome:
     file: Path
     line: int

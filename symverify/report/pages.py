@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from docutils import nodes
 
-from ..display.accounts import Detail
+from ..display.layout import Account
 from ..outcomes import Outcome, summary, tally
 from ..sphinxext import rendering
 from ..sphinxext.rendering import Cell
+
+Accounts = dict[Outcome, Account]
 
 
 class Page(NamedTuple):
@@ -43,8 +45,7 @@ def _summary(outcomes: list[Outcome]) -> nodes.paragraph:
     return nodes.paragraph(text=f"{summary(outcomes).capitalize()}.")
 
 
-def _box(outcome: Outcome, anchor: str) -> nodes.container:
-    account = outcome.account(Detail.PROOF)
+def _box(outcome: Outcome, account: Account, anchor: str) -> nodes.container:
     has_title = account.title and isinstance(account.title, str)
     account.title = f"{account.title} ({_place(outcome)})" if has_title else _place(outcome)
     account.remark = outcome.remark
@@ -53,23 +54,25 @@ def _box(outcome: Outcome, anchor: str) -> nodes.container:
     return box
 
 
-def _unchecked(outcome: Outcome, page: Page) -> list[Cell]:
+def _unchecked(outcome: Outcome, account: Account, page: Page) -> list[Cell]:
     where = str(outcome.line) if outcome.file.resolve() == page.source else _place(outcome)
-    parts = outcome.account(Detail.STATEMENT).parts
     source, reason = (
-        rendering.inline([span for row in parts.get(label, ()) for span in row.spans])
+        rendering.inline([span for row in account.parts.get(label, ()) for span in row.spans])
         for label in ("source", "reason")
     )
     return [[nodes.Text(where)], [rendering.badge(outcome.status)], source, reason]
 
 
-def body(page: Page) -> list[nodes.Node]:
+def body(page: Page, accounts: Accounts) -> list[nodes.Node]:
     section = nodes.section("", nodes.title(text=page.title), ids=["results"])
     section += _summary(page.outcomes)
+    rest = []
     for number, outcome in enumerate(page.outcomes):
         if outcome.is_relation:
-            section += _box(outcome, f"result-{number}")
-    if rest := [_unchecked(outcome, page) for outcome in page.outcomes if not outcome.is_relation]:
+            section += _box(outcome, accounts[outcome], f"result-{number}")
+        else:
+            rest.append(_unchecked(outcome, accounts[outcome], page))
+    if rest:
         title = nodes.title(text="Definitions, and what was skipped")
         table = rendering.table([rendering.header("Line", "Status", "Source", "Reason"), *rest])
         section += nodes.section("", title, table, ids=["not-checked"])

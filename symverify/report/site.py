@@ -10,7 +10,7 @@ from sphinx.util.docutils import SphinxDirective, docutils_namespace, patch_docu
 
 from ..outcomes import Outcome
 from .folder import install
-from .pages import Page, body, index, pages_of
+from .pages import Accounts, Page, body, index, pages_of
 
 _SETTINGS = {
     "project": "symverify report",
@@ -34,9 +34,9 @@ Results
 """
 
 
-def _run_sphinx(pages: list[Page], scratch: Path) -> Path:
+def _run_sphinx(pages: list[Page], accounts: Accounts, scratch: Path) -> Path:
     # Users' text never enters the sources, where it could be markup: a directive hands it over.
-    contents = {"index": index(pages)} | {page.name: body(page) for page in pages}
+    contents = {"index": index(pages)} | {page.name: body(page, accounts) for page in pages}
 
     class Content(SphinxDirective):
         def run(self) -> list[nodes.Node]:
@@ -57,8 +57,8 @@ def _run_sphinx(pages: list[Page], scratch: Path) -> Path:
     return html
 
 
-def build(checked: dict[Path, list[Outcome]], folder: Path) -> Path:
+def build(checked: dict[Path, list[Outcome]], accounts: Accounts, folder: Path) -> Path:
     """Write the site, and return its front page."""
     with tempfile.TemporaryDirectory() as scratch:
-        install(_run_sphinx(pages_of(checked), Path(scratch)), folder)
+        install(_run_sphinx(pages_of(checked), accounts, Path(scratch)), folder)
     return folder / "index.html"

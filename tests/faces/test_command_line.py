@@ -82,6 +82,14 @@ def test_a_broken_script_is_named_and_the_rest_is_checked(script, run, body, cau
     assert "good.py:5: proved" in out
 
 
+def test_a_claim_that_cannot_be_read_does_not_hide_the_next(script, run):
+    path = script("s.py", "sv.Claim(sv.equal(A, sp.MatrixSymbol('A', 2, 2)))\n" + WRONG)
+    for command in (["check"], ["report", "-o", "site"]):
+        status, out, err = run(*command, path)
+        assert status == 2 and err.startswith("s.py:5: ") and out.startswith("s.py:6: refuted")
+    assert not Path("site").exists()
+
+
 @pytest.mark.parametrize("name", ["missing.py", "empty.py", "notes.txt", "folder"])
 def test_nothing_to_check_is_an_error(script, run, name):
     script("empty.py", ""), script("notes.txt", ""), Path("folder").mkdir()
