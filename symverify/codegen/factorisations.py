@@ -29,8 +29,9 @@ _LARGE_GRID = 150  # rows, from which a sum of Kronecker products is not worth f
 
 
 class Factorisations:
-    def __init__(self, planner: "Planner") -> None:
+    def __init__(self, planner: "Planner", may_whiten: bool) -> None:
         self.planner, self.steps, self.has = planner, planner.steps, planner.has
+        self.may_whiten, self.has_whitened = may_whiten, False
         self._factored: dict[Term, None] = {}
         self._root, self._axis = cache(self._plan_root), cache(self._plan_axis)
 
@@ -114,10 +115,12 @@ class Factorisations:
             return (Factor("diagonal", need(steps.like("positive_root", entries, entries))),)
         parts = {part: planner.product(part) for part in planner.summands(term)}
         # A summand that is an inverse is then never formed.
-        outer = next((chain[:1] for _, chain in parts.values() if _is_inverse(chain)), ())
+        inverses = [chain[:1] for _, chain in parts.values() if _is_inverse(chain)]
+        outer = inverses[0] if inverses and (self.may_whiten or len(parts) == 1) else ()
         if not outer and (divisor := self._divisor_in(term)):
             outer = self._root(divisor)
             parts[divisor] = unscaled(*outer, *transposed(outer))
+        self.has_whitened |= bool(outer) and len(parts) > 1
         inner = self._whitened(outer, [parts[part] for part in planner.summands(term)], term)
         return (*outer, Factor("lower", need(steps.square("cholesky", inner, 1 / 3))))
 
@@ -129,7 +132,7 @@ class Factorisations:
         planner = self.planner
         parts = planner.summands(term)
         plain = [part for part in parts if len(g.factors(part)[1]) < 2]
-        if len(parts) < 2 or len(plain) != 1 or plain[0].op != "variable":
+        if not self.may_whiten or len(parts) < 2 or len(plain) != 1 or plain[0].op != "variable":
             return None
         is_dense = plain[0] in self._factored and not planner.is_diagonal(plain[0])
         return (

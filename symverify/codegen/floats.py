@@ -75,6 +75,14 @@ def _context() -> mpmath.MPContext:
 class Unlimited(Evaluator):
     """For the user's own inputs, which may be of any size."""
 
+    def operate(self, term: Term, args: list[Value]) -> Value:
+        """A sum that cancels down to rounding is zero, or `pinv` would invert the rounding."""
+        value = super().operate(term, args)
+        if term.op == "add" and isinstance(self.numbers, Floats):
+            noise = max(map(largest, args)) * arb(2) ** (_GUARD // 4 - self.bits)
+            return value * 0 if largest(value) < noise else value
+        return value
+
     def _shape(self, term: Term) -> tuple[int, int]:
         return self._size(term.rows), self._size(term.cols)
 

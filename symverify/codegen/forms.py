@@ -20,7 +20,7 @@ from .woodbury import Exchange, Split, inverted_sums, is_a_sum, splits
 
 Form = tuple[Term, ...]
 
-_PROOF_SECONDS = 20  # most proofs take milliseconds; a busy machine must not change the form
+_PROOF_SECONDS = 10  # for a region. Most take milliseconds: a busy machine must not change the form
 _SCALAR_KINDS = ("spd", "psd", "invertible")
 _SQUARE_KINDS = (*_SCALAR_KINDS, "diagonal", "symmetric")
 _IMPLIED = {
@@ -68,9 +68,10 @@ class Forms:
         def best(region: _Region, moves: tuple[bool, ...]) -> tuple[Form, bool]:
             free = [leaf for leaf, is_moving in zip(region.leaves, moves) if is_moving]
             ranked = region.ranked(sizes, free, members)
-            form = next(form for form in ranked if region.is_proved(form))
-            definite = (other for other in ranked if region.structure.has("spd", other[0]))
-            return form, bool(marks) and any(map(region.is_proved, definite))
+            definite = [form for form in ranked if marks and region.structure.has("spd", form[0])]
+            with time_limit(_PROOF_SECONDS):
+                form = next(filter(region.is_proved, ranked))
+                return form, any(map(region.is_proved, definite))
 
         def improved(roots: Sequence[Term]) -> tuple[list[Term], bool]:
             inside = g.walk(*roots, skip=chosen)
@@ -131,7 +132,7 @@ class _Region:
         """Whether the form is defined wherever the written one is, and equal to it there."""
         if form == self.written:
             return True
-        with suppress(OutOfTime), time_limit(_PROOF_SECONDS):
+        with suppress(OutOfTime):
             is_defined = all(map(self._is_ensured, conditions(*form)))
             return is_defined and all(map(self._are_equal, self.written, form))
         return False

@@ -1,46 +1,38 @@
 """Tests a NumPy function against a formula."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator
-from random import Random
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
 
-from ..refute.domain import Domain, Finding, Sizes, is_met
-from ..refute.sampling import Sampler
+from ..refute.domain import Finding
 from ..refute.shrinking import Shrinker
-from ..terms import graph as g
-from ..terms.arithmetic import Undecided, Undefined, Value
 from ..terms.evaluate import Point
-from ..terms.facts import Fact, Problem
 from ..terms.graph import Term
 from ..terms.names import plain
-from ..terms.reals import entries, is_matrix
-from .floats import Floats, Unlimited, accurate_values, largest, to_float
 from .formula import Formula
+from .rivals import nudge
 from .single import EPSILON, Array
 from .source import identifiers
+from .trials import Reference, Trials, is_vector
 
-_SIDES = (1, 2, 3, 5, 8)
-_MOST_SHAPES = 30
-_DRAWS = 8  # for each trial, of which the best conditioned is kept
-_MARGIN = 4000  # an equal form may cancel where the written one does not
-_JOLT = 2.0**-60
-_REGULAR = {"spd", "invertible", "full_column_rank", "full_row_rank"}
-_LOOSEST = 1e-3  # a trial with a wider relative tolerance shows nothing
+# Many units of rounding, because an equal form may cancel where the written one does not.
+_DOUBLE, _SINGLE = 4000 * EPSILON, 250 * float(np.finfo(np.float32).eps)
+_LOOSEST = 1e-2  # a trial with a wider relative tolerance shows nothing
+_STRIDE, _PROBES = 2.0**-20, 20  # a few steps of float32, whose cube is lost in float64
 
 
 def assert_implements(
-    function: Callable[..., Any], args: Any, e: Any, assume: Any = (), *, flat: bool = False
-) -> None:
+    function: Callable[..., Any], args: Any, e: Any, assume: Any = (), *,
+    flat: bool | None = None, rtol: float = 0,
+) -> None:  # fmt: skip
     """Check that `function(*values)` computes `e`, for values of `args` that meet the hypotheses.
 
-    The function gets float64 arrays, with vectors as columns or, if `flat`, as 1-D arrays. A wrong
-    result or an exception raises AssertionError, with the smallest such input found, as code.
-    Passing is evidence, not proof.
+    The function gets float64 arrays. It may take vectors as columns or as 1-D arrays, unless `flat`
+    says which. `rtol` allows a relative error beyond rounding, as an iterative solver needs.
+    A wrong result or an exception raises AssertionError, with the smallest such input found, as
+    code. Passing is evidence, not proof.
 
     >>> import sympy as sp, symverify as sv
     >>> n = sp.Symbol("n", integer=True, positive=True)
@@ -53,183 +45,155 @@ def assert_implements(
     __tracebackhide__ = True
     if not callable(function):
         raise TypeError(f"the first argument is the function to test, got {function!r}")
-    trials = _Trials(function, Formula(args, e, assume), flat)
-    sampler, passed = Sampler(trials, Random(0)), 0
-    for point in trials.points(sampler):
-        finding = trials.judge(point)
-        passed += finding is Finding.UNBROKEN
-        if finding.refutes:
-            *_, point = point, *Shrinker(sampler, point).improvements()
-            assert trials.failure
-            raise AssertionError(trials.report(point, trials.failure)) from trials.failure.error
-    if not passed:
-        raise ValueError(
-            "nothing was tested: no input was found that meets the hypotheses "
-            "and at which the formula is defined and well conditioned"
-        )
+    if not 0 <= rtol < 1:
+        raise ValueError(f"rtol must be at least 0 and below 1, got {rtol!r}")
+    formula, failed = Formula(args, e, assume), []
+    has_choice = flat is None and any(map(is_vector, formula.arguments))
+    for is_flat in (False, True) if has_choice else (bool(flat),):
+        audit = _Audit(function, formula, is_flat, rtol)
+        if audit.passes():
+            return
+        failed.append(audit)
+    # The function was written for the kind of vector on which it got further.
+    raise max(failed, key=lambda audit: (audit.passed, audit.has_values)).error()
 
 
 class _Failure(NamedTuple):
+    kind: object  # while shrinking, a wrong value must not turn into an exception, or the like
     what: str
-    result: int | None  # the index of the one that is wrong
-    expected: list[Array]
-    tolerances: list[float]
-    error: Exception | None = None
+    result: int | None = None  # the index of the one that is wrong
+    expected: Array = None
+    tolerance: float = 0
+    cause: Exception | None = None
 
 
-class _Jolted(Floats):
-    """Every input and every operation is off by a small random share of its size."""
+class _Audit(Trials):
+    """Trials of one function. A point refutes it if the function is wrong there."""
 
-    def __init__(self, random: Random) -> None:
-        super().__init__(53)
-        self.random = random
+    def __init__(
+        self, function: Callable[..., Any], formula: Formula, flat: bool, rtol: float
+    ) -> None:
+        super().__init__(formula)
+        self.function, self.flat, self.rtol = function, flat, rtol
+        self.passed, self.unit = 0, _DOUBLE
+        self.latest: tuple[Point, _Failure] | None = None
 
-    def settled(self, value: Value) -> Value:
-        value = super().settled(value)
-        shares = [self.random.choice((-1, 1)) * self.random.uniform(0.5, 1) for _ in entries(value)]
-        noise = arb_mat(value.nrows(), value.ncols(), shares) if is_matrix(value) else arb(*shares)
-        return (value + noise * largest(value) * _JOLT).mid()
+    @property
+    def has_values(self) -> bool:
+        return self.latest is not None and self.latest[1].kind == "value"
 
-
-class _Trials(Domain):
-    """The points at which the formula is defined. One refutes it if the function is wrong there."""
-
-    def __init__(self, function: Callable[..., Any], formula: Formula, flat: bool) -> None:
-        everything = Fact("false", (*formula.arguments, *formula.results))
-        super().__init__(Problem(everything, formula.hypotheses))
-        self.function, self.formula, self.flat = function, formula, flat
-        self.failure: _Failure | None = None  # the latest
-        # An implementation may invert what the formula does, and anything known to be invertible.
-        inverted = [term.args[0] for term in g.walk(*formula.results) if term.op == "inv"]
-        regular = [x for x in self.variables if self.traits[x] & _REGULAR and x.shape]
-        self.conditioned = list(dict.fromkeys(inverted + regular))
-
-    def points(self, sampler: Sampler) -> Iterator[Point]:
-        singular = [x for x in self.variables if self.traits[x] & {"psd", *_REGULAR} == {"psd"}]
-        for sizes in self._shapes_to_try(sampler.random):
-            for scale, low_rank in [(4, []), (16, []), (4, singular)]:
-                draws = (
-                    self._drawn(sampler, sizes, fmpq(1, scale), low_rank) for _ in range(_DRAWS)
-                )
-                if points := [point for point in draws if point]:
-                    yield min(points, key=self._condition)
-
-    def _shapes_to_try(self, random: Random) -> list[Sizes]:
-        """The smallest sizes, then equal ones and each pair in either order, then a mixture."""
-        names = self.names
-        wanted: list[Sizes] = list(itertools.islice(self.ascending_sizes(200), 4))
-        wanted += [dict.fromkeys(names, side) for side in _SIDES]
-        for name, (own, others) in itertools.product(names, [(2, 3), (3, 2), (1, 3), (3, 1)]):
-            wanted.append({**dict.fromkeys(names, others), name: own})
-        wanted = [sizes for sizes in wanted if self.admits(sizes)]
-        for _ in range(_MOST_SHAPES - len(wanted)):
-            wanted += filter(None, [self.random_sizes(random, list(_SIDES))])
-        distinct = {tuple(sizes[name] for name in names): sizes for sizes in wanted}
-        return sorted(distinct.values(), key=lambda sizes: sum(sizes.values()))
-
-    def _drawn(
-        self, sampler: Sampler, sizes: Sizes, scale: fmpq, low_rank: list[Term]
-    ) -> Point | None:
-        values = sampler.values(self.variables, sizes, "generic")
-        for x in self.variables:
-            if x in low_rank and x.shape:
-                values[x] = sampler.value(x, self.traits[x] - {"square"}, sizes, "low_rank")
-            if not self.traits[x] & {"orthogonal", "integer"}:
-                # Near 1, where neither an added constant nor a missing factor is lost in rounding.
-                size = max(fmpq(1), *map(abs, entries(values[x])))
-                values[x] *= scale * fmpq(8, 4 ** (int(size.ceil()).bit_length() // 2))
-        return sampler.mended(Point(sizes, values), "generic")
-
-    def _condition(self, point: Point) -> float:
-        try:
-            matrices = Unlimited(point, Floats(53), 64).values(self.conditioned)
-        except (Undefined, Undecided):
-            return math.inf
-        return max((float(np.linalg.cond(to_float(matrix))) for matrix in matrices), default=1.0)
+    def passes(self) -> bool:
+        for point in self.points():
+            finding = self.judge(point)
+            if self.has_values and self.unit == _DOUBLE and self._is_rough(point):
+                self.unit, self.latest = _SINGLE, None
+                finding = self.judge(point)
+            if finding.refutes:
+                return False
+            self.passed += finding is Finding.UNBROKEN
+        if not self.passed:
+            raise ValueError(
+                "nothing was tested: no input was found that meets the hypotheses "
+                "and at which the formula is defined and well conditioned"
+            )
+        return True
 
     def judge(self, point: Point) -> Finding:
-        self.work += 20
-        at, results = self.evaluator(point), self.formula.results
-        if not all(is_met(item, at) for item in self.problem.hypotheses):
-            return Finding.OUTSIDE
-        try:
-            exact = accurate_values(results, point, 64)
-            jolted = [Unlimited(point, _Jolted(Random(i)), 128).values(results) for i in range(2)]
-        except (Undefined, Undecided):
-            return Finding.OUTSIDE
-        slack = _MARGIN * EPSILON * self._condition(point)
-        expected, tolerances = list(map(to_float, exact)), []
-        for value, *others in zip(exact, *jolted):
-            size, drift = float(largest(value)), max(float(largest(x - value)) for x in others)
-            tolerances.append(slack * size + max(slack * min(drift / _JOLT, 1e3), 4e6 * drift))
-            if not tolerances[-1] <= _LOOSEST * max(size, 1) < math.inf:
-                return Finding.OUTSIDE
-        failure = self._run(point, expected, tolerances)
-        # While shrinking, a wrong value must not turn into an exception, nor the reverse.
-        if failure is None or (
-            self.failure and type(failure.error) is not type(self.failure.error)
+        references = self.references(point)
+        if references is None or not all(
+            self.unit * x.gain <= _LOOSEST * max(x.size, 1) < math.inf for x in references
         ):
+            return Finding.OUTSIDE
+        failure = self._failure(point, references)
+        if failure is None or (self.latest and failure.kind != self.latest[1].kind):
             return Finding.UNBROKEN
-        self.failure = failure
+        self.latest = point, failure
         return Finding.BROKEN
 
-    def _inputs(self, point: Point) -> list[Any]:
-        inputs: list[Any] = []
-        for term in self.formula.arguments:
-            if size := g.as_size(term):
-                inputs.append(size.at(point.sizes))
-            elif term.shape:
-                is_vector = self.flat and 1 in (term.rows.number, term.cols.number)
-                matrix = to_float(point.values[term])
-                inputs.append(matrix.ravel() if is_vector else matrix)
-            else:
-                inputs.append(
-                    (int if "integer" in self.traits[term] else float)(point.values[term])
-                )
-        return inputs
+    def _results(self, returned: Any) -> list[Array]:
+        values = self.formula.flattened(returned)
+        if any(value is None for value in values):
+            raise TypeError("got None")
+        return [np.asarray(value, dtype=complex) for value in values]
 
-    def _run(self, point: Point, expected: list[Array], tolerances: list[float]) -> _Failure | None:
+    def _failure(self, point: Point, references: list[Reference]) -> _Failure | None:
         try:
-            returned = self.function(*self._inputs(point))
+            returned = self.function(*self.inputs(point, self.flat))
         except Exception as error:
-            return _Failure(f"raised {type(error).__name__}: {error}", None, [], [], error)
+            return _Failure(type(error), f"raised {type(error).__name__}: {error}", cause=error)
         try:
-            values = [np.asarray(x, dtype=complex) for x in self.formula.flattened(returned)]
+            values = self._results(returned)
         except (TypeError, ValueError) as error:
-            return _Failure(f"returned the wrong kind of result: {error}", None, [], [])
-        for index, (value, right, tolerance) in enumerate(zip(values, expected, tolerances)):
-            term = self.formula.results[index]
-            kept = [n for n, side in zip(right.shape, term.shape or ()) if side.number != 1]
-            if value.shape not in (right.shape, tuple(kept), *([(1,), (1, 1)] * (not kept))):
+            return _Failure("type", f"returned the wrong kind of result: {error}")
+        for index, (term, value) in enumerate(zip(self.formula.results, values)):
+            right, size, gain = references[index]
+            tolerance = self.unit * gain + self.rtol * max(size, 1)
+            if value.shape not in _fair_shapes(term, right):
                 what = f"has shape {value.shape}, not {right.shape}"
-                return _Failure(what, index, expected, tolerances)
-            if not (gap := np.abs(value.ravel() - right.ravel()).max()) <= tolerance:
+                return _Failure("shape", what, index, right, tolerance)
+            right = right.reshape(value.shape)
+            if not (gap := np.abs(value - right).max()) <= tolerance:
                 what = f"is off by {gap:.3g}, where rounding explains at most {tolerance:.1g}"
-                shaped = [right.reshape(value.shape) if x is right else x for x in expected]
-                return _Failure(what, index, shaped, tolerances)
+                return _Failure("value", what, index, right, tolerance)
         return None
 
-    def report(self, point: Point, failure: _Failure) -> str:
+    def _is_rough(self, point: Point) -> bool:
+        """Whether the function rounds to float32 somewhere inside.
+
+        Its third differences over tiny steps are then far from zero. A slip in float64 is smooth.
+        """
+        random, start = np.random.default_rng(0), self.inputs(point, self.flat)
+        limits = [8 * _DOUBLE * x.gain for x in self.references(point) or ()]
+        for _ in range(_PROBES):
+            step = [0 if isinstance(x, int) else nudge(x, _STRIDE, random) - x for x in start]
+            line = ([x + k * dx for x, dx in zip(start, step)] for k in range(4))
+            try:
+                series = zip(*(self._results(self.function(*values)) for values in line))
+                thirds = [np.abs(np.diff(results, 3, axis=0)).max() for results in series]
+            except Exception:  # the steps may leave the hypotheses, and the function may mind
+                return False
+            if np.greater(thirds, limits).any():
+                return True
+        return False
+
+    def error(self) -> AssertionError:
+        assert self.latest
+        point, failure = self.latest
+        for _ in Shrinker(self.sampler, point).improvements():
+            point, failure = self.latest
+        error = AssertionError(self._report(point, failure))
+        error.__cause__ = failure.cause
+        return error
+
+    def _report(self, point: Point, failure: _Failure) -> str:
         name = getattr(self.function, "__name__", "")
         name = name if name.isidentifier() else "function"
         _, expected, *parameters = identifiers([name, "expected", *self.formula.names])
         sizes = ", ".join(f"{plain(size)} = {value}" for size, value in point.sizes.items())
         index, count = failure.result, len(self.formula.results)
         subject = "it" if index is None else f"result {index}" if count > 1 else "the result"
+        inputs = zip(parameters, self.inputs(point, self.flat))
         lines = [
             f"{name} differs from the formula{' at ' * bool(sizes)}{sizes}: "
             f"{subject} {failure.what}",
             "",
             "import numpy as np",
-            *(f"{x} = {_literal(value)}" for x, value in zip(parameters, self._inputs(point))),
+            *(f"{parameter} = {_literal(value)}" for parameter, value in inputs),
         ]
         call = f"{name}({', '.join(parameters)})"
         if index is None:
             return "\n".join([*lines, call])
         call += "".join(f"[{i}]" for i in self.formula.paths[index])
-        options = f"rtol=0, atol={failure.tolerances[index]:.1g}, strict=True"
-        lines.append(f"{expected} = {_literal(failure.expected[index])}")
+        options = f"rtol=0, atol={failure.tolerance:.1g}"
+        options += ", strict=True" * (failure.kind == "shape")
+        lines.append(f"{expected} = {_literal(failure.expected)}")
         return "\n".join([*lines, f"np.testing.assert_allclose({call}, {expected}, {options})"])
+
+
+def _fair_shapes(term: Term, right: Array) -> list[tuple[int, ...]]:
+    """A result may drop the axis that a vector never has, or every axis of length 1."""
+    kept = tuple(n for n, side in zip(right.shape, term.shape or ()) if side.number != 1)
+    return [right.shape, right.squeeze().shape, kept, *[(1,), (1, 1)] * (not kept)]
 
 
 def _literal(value: Any) -> str:

@@ -23,6 +23,7 @@ class Planner:
     def __init__(
         self, structure: Structure, sizes: Mapping[str, int], arguments: Sequence[Term],
         varying: Container[Term] = (), members: int = 1, as_diagonal: Container[Term] = (),
+        may_whiten: bool = True,
     ) -> None:  # fmt: skip
         """`varying` arguments hold a batch of `members`; those `as_diagonal` hold a column."""
         self.structure, self.has, self.sizes = structure, structure.has, sizes
@@ -39,7 +40,7 @@ class Planner:
             if term.op == "variable" and not term.shape:
                 self.settled[term] = step
         self.scalars, self.diagonals = Scalars(self), Diagonals(self, as_diagonal)
-        self.factorisations = Factorisations(self)
+        self.factorisations = Factorisations(self, may_whiten)
         self._factors = cache(self._plan_factors)
 
     def plan(self, roots: Sequence[Term]) -> list[Step]:

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from ..terms import graph as g
-from ..terms.graph import Term
 from ..terms.structure import Structure
 from . import checks
 from .forms import Forms
 from .formula import Formula
 from .layout import Layout
 from .planner import Planner
-from .rivals import Program, risky_factors, steadier
+from .rivals import Program, Rival, risky_factors, steadiest
 from .single import Array, IllConditioned, NotDefinite
 from .source import load, write
 from .steps import Step, cost, ordered
@@ -29,13 +28,16 @@ class Plan:
         self.varying = [
             term for term, axes in zip(formula.arguments, layout.batches) if math.prod(axes) != 1
         ]
-        form, structure = formula.results, formula.structure
+        self._form = formula.results, formula.structure
         if forms:
-            form, structure = forms.choose(layout.sizes, self.varying, self.members)
-        self.is_rewritten = form != formula.results
-        self._steps = self._planned(form, structure)
+            self._form = forms.choose(layout.sizes, self.varying, self.members)
+        form, structure = self._form
+        planner = self._planner(structure)
+        self._steps = planner.plan(form)
+        is_as_written = form == formula.results and not planner.factorisations.has_whitened
+        self._has_rivals = bool(forms) and not is_as_written
         self._parameters = list(formula.signature.parameters)
-        watched = self._risky_factors() if self.is_rewritten else set()
+        watched = self._risky_factors() if self._has_rivals else set()
         self._watched = load(write(self._steps, self._parameters, watched))
         self._checks = self._spot_checks()
         self._result_shapes = [layout.result_shape(term) for term in formula.results]
@@ -64,12 +66,12 @@ class Plan:
                 found += [(index, check) for check in checks.spot_checks(declared, term, *roles)]
         return found
 
-    def _planned(self, form: Sequence[Term], structure: Structure) -> list[Step]:
+    def _planner(self, structure: Structure, may_whiten: bool = True) -> Planner:
         arguments, layout = self.formula.arguments, self.layout
-        planner = Planner(
-            structure, layout.sizes, arguments, self.varying, self.members, layout.as_diagonal
-        )
-        return planner.plan(form)
+        return Planner(
+            structure, layout.sizes, arguments, self.varying, self.members, layout.as_diagonal,
+            may_whiten,
+        )  # fmt: skip
 
     def runner(self, shapes: Sequence[tuple[int, ...]]) -> Callable[[list[Array]], Sequence[Array]]:
         """The function from arguments of these shapes to the results, with no needless step."""
@@ -114,9 +116,9 @@ class Plan:
         except LinAlgError as error:
             failure = error.with_traceback(None)
             self._blame(values, checks.is_indefinite)
-        if self.is_rewritten:
+        if self._has_rivals:
             try:
-                return steadier(self.program, *self._as_written, values)
+                return steadiest(self._rivals, values)
             except LinAlgError as error:
                 failure = error
         assert failure is not None
@@ -137,7 +139,11 @@ class Plan:
                     raise checks.not_definite(term.data) from None
 
     @cached_property
-    def _as_written(self) -> tuple[Program, float]:
-        """The written form, and how many times dearer it is than the chosen one."""
-        steps = self._planned(self.formula.results, self.formula.structure)
-        return load(write(steps, self._parameters)), max(1, cost(steps) / cost(self._steps))
+    def _rivals(self) -> list[Rival]:
+        """This plan, then the chosen and the written form with each sum factored as it stands."""
+        rivals = {self.source: Rival(self.program, 1)}
+        for form, structure in (self._form, (self.formula.results, self.formula.structure)):
+            steps = self._planner(structure, may_whiten=False).plan(form)
+            source = write(steps, self._parameters)
+            rivals.setdefault(source, Rival(load(source), max(1, cost(steps) / cost(self._steps))))
+        return list(rivals.values())

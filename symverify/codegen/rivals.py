@@ -1,6 +1,7 @@
 """Shapes say which form is stable for most values. The values settle it for the rest."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -20,26 +21,27 @@ def risky_factors(results: Sequence[Step], harmless: Collection[int]) -> set[Ste
     return {step for step, of in factors.items() if of.op != "argument" or of.data not in harmless}
 
 
-def steadier(
-    chosen: Program, written: Program, price: float, values: Sequence[Array]
-) -> Sequence[Array]:
-    """Of two equal programs, the results that rounding the inputs moves less.
+class Rival(NamedTuple):
+    program: Program
+    price: float  # how many times dearer than the first rival, and at least 1
 
-    The written one costs `price` times as much. The dearer it is, the more digits must be at stake.
+
+def steadiest(rivals: Sequence[Rival], values: Sequence[Array]) -> Sequence[Array]:
+    """Of equal programs, the results that rounding the inputs moves least.
+
+    The dearer a program is, the more digits must be at stake for it to be run.
     """
     nudged = [nudge(value, 2 * EPSILON, np.random.default_rng(0)) for value in values]
-    try:
-        results, drifts = _with_drifts(chosen, values, nudged)
-    except LinAlgError:
-        return written(*values)
-    if all(np.all(drift < _GOOD_ENOUGH * price**2) for drift in drifts):
-        return results
-    try:
-        others, other_drifts = _with_drifts(written, values, nudged)
-    except LinAlgError:
-        return results
-    pairs = zip(results, drifts, others, other_drifts)
-    return [np.where(other < drift, y, x)[()] for x, drift, y, other in pairs]
+    best: list[_Measured] = []
+    for program, price in rivals:
+        if best and all(np.all(x.drift < _GOOD_ENOUGH * price**2) for x in best):
+            continue
+        try:
+            found = list(map(_measured, program(*values), program(*nudged)))
+        except LinAlgError:
+            continue
+        best = list(map(_better, best, found)) or found
+    return [x.result for x in best] or rivals[-1].program(*values)
 
 
 def nudge(value: Array, share: float, random: np.random.Generator) -> Array:
@@ -50,13 +52,17 @@ def nudge(value: Array, share: float, random: np.random.Generator) -> Array:
     return value + value * noise
 
 
-def _with_drifts(
-    program: Program, values: Sequence[Array], nudged: Sequence[Array]
-) -> tuple[Sequence[Array], list[Array]]:
-    results, drifts = program(*values), []
-    for x, y in zip(results, program(*nudged)):
-        axes = (-2, -1) if x.ndim > 1 else ()
-        with np.errstate(all="ignore"):
-            drift = np.abs(x - y).max(axes, keepdims=True) / np.abs(x).max(axes, keepdims=True)
-        drifts.append(np.nan_to_num(drift, nan=np.inf))
-    return results, drifts
+class _Measured(NamedTuple):
+    result: Array
+    drift: Array  # relative, for each member of a batch
+
+
+def _measured(result: Array, nudged: Array) -> _Measured:
+    axes = (-2, -1) if result.ndim > 1 else ()
+    gap, size = (np.abs(x).max(axes, keepdims=True) for x in (result - nudged, result))
+    with np.errstate(all="ignore"):
+        return _Measured(result, np.nan_to_num(gap / size, nan=np.inf))
+
+
+def _better(old: _Measured, new: _Measured) -> _Measured:
+    return _Measured(*(np.where(new.drift < old.drift, y, x)[()] for x, y in zip(old, new)))

@@ -24,7 +24,7 @@ class NotDefinite(LinAlgError):
 
 
 class IllConditioned(Exception):
-    """A rewritten form has met a factor on which it may be less accurate than the written one."""
+    """A plan has met a factor on which it may be less accurate than an equal one."""
 
 
 def watch(factor: Array) -> None:

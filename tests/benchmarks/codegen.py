@@ -1,4 +1,4 @@
-"""Time and peak memory of `symverify.lambdify`, `sympy.lambdify` and hand-tuned SciPy.
+"""Time, peak memory and error of `symverify.lambdify`, `sympy.lambdify` and tuned SciPy.
 
     python tests/benchmarks/codegen.py [TEXT]     only the cases whose names contain TEXT
 
@@ -19,9 +19,11 @@ from statistics import geometric_mean
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "codegen"))
 
+import gaussian_cases as gaussian
 import numpy as np
 import sympy as sp
-from gaussian_cases import CASES, OTHER_CASES
+from field_cases import FIELD_CASES
+from gaussian_cases import CASES, OTHER_CASES, difference
 
 import symverify as sv
 
@@ -71,45 +73,92 @@ def peak_megabytes(function, inputs):
     return peak / 1e6
 
 
-def difference(ours, theirs):
-    if isinstance(theirs, tuple):
-        return max(map(difference, ours, theirs))
-    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
-
-
 def print_row(*cells):
     print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_header(*cells):
+    print()
+    print_row(*cells)
+    print_row("---", *["---:"] * (len(cells) - 1))
+
+
+def first_call(arguments, expression, hypotheses, inputs):
+    """The function, and the seconds that making it and planning its first call took."""
+    start = time.process_time()
+    function = sv.lambdify(arguments, expression, hypotheses)
+    function(*inputs)
+    return function, time.process_time() - start
+
+
+def compare(cases, peers):
+    """`peers` make functions from a case and its inputs. Memory is set against the last one's."""
+    ratios = (f"÷ {name}" for name in peers)
+    print_header("case", "ms", *ratios, "MB", f"{[*peers][-1]}'s MB", "plan, ms", "difference")
+    large = []
+    for case in cases:
+        inputs = case.make_inputs(np.random.default_rng(0))
+        ours, planning = first_call(case.arguments, case.expression, case.hypotheses, inputs)
+        theirs = [make(case, inputs) for make in peers.values()]
+        own, *others = best_times([ours, *theirs], inputs)
+        large += [own / np.array(others)] * ("5x3" not in case.name)
+        print_row(
+            case.name,
+            f"{1e3 * own:.3g}",
+            *(f"{own / other:.2f}" for other in others),
+            *(f"{peak_megabytes(function, inputs):.4g}" for function in (ours, theirs[-1])),
+            f"{1e3 * max(planning - own, 0):.0f}",
+            f"{difference(ours(*inputs), case.expert(*inputs)):.0e}",
+        )
+    means = (f"{geometric_mean(column):.2f}" for column in zip(*large))
+    print_row("geometric mean of the large cases", "", *means, *[""] * 4)
+
+
+def vanishing_noise():
+    args, shapes = gaussian.MEAN_ARGUMENTS, [(30, 10), (10, 30), (15, 15)]
+    forms = {
+        "mean, parameter form": gaussian.MEAN_PARAMETER,
+        "mean, data form": gaussian.MEAN_DATA,
+        "covariance, parameter form": gaussian.COV_PARAMETER,
+        "covariance, data form": gaussian.COV_DATA,
+    }
+    print_header("worst error", *(f"{m}x{n}{who}" for m, n in shapes for who in ("", ", SymPy")))
+    for name, e in forms.items():
+        functions, cells = [sv.lambdify(args, e, gaussian.GAUSSIAN), sp.lambdify(args, e)], []
+        for shape in shapes:
+            errors = []
+            for digits in range(11):
+                rng = np.random.default_rng(digits)
+                inputs = gaussian.mean_inputs(*shape, rng, gamma=10.0**-digits, condition=10)
+                (exact,) = gaussian.reference(args, [e], inputs)
+                errors.append([difference(function(*inputs), exact) for function in functions])
+            cells += [f"{worst:.0e}" for worst in np.max(errors, axis=0)]
+        print_row(name, *cells)
+
+
+def recursions():
+    print_header("filter steps", "plan, ms", "call, ms")
+    args = gaussian.A, *gaussian.COV_ARGUMENTS
+    inputs = np.eye(30) / 2, *gaussian.cov_inputs(10, 30, np.random.default_rng(0))
+    for steps in (10, 100, 1000):
+        e = gaussian.filtered_covariance(steps)
+        function, planning = first_call(args, e, gaussian.GAUSSIAN, inputs)
+        (seconds,) = best_times([function], inputs)
+        print_row(str(steps), f"{1e3 * (planning - seconds):.0f}", f"{1e3 * seconds:.3g}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("text", nargs="?", default="", help="part of a case's name")
     text = parser.parse_args().text
-    header = ["case", "ms", "÷ SciPy", "÷ SymPy", "peak MB", "SymPy's", "first call, ms"]
-    print_row(*header, "difference from SciPy")
-    print_row("---", *["---:"] * len(header))
-    large = []
-    for case in (case for case in CASES + OTHER_CASES if text in case.name):
-        inputs = case.make_inputs(np.random.default_rng(0))
-        start = time.process_time()
-        ours = sv.lambdify(case.arguments, case.expression, case.hypotheses)
-        result = ours(*inputs)
-        first_call = time.process_time() - start
-        theirs = sympy_lambdify(case, inputs)
-        own, expert, plain = best_times([ours, case.expert, theirs], inputs)
-        large += [(own / expert, own / plain)] * ("5x3" not in case.name)
-        print_row(
-            case.name,
-            f"{1e3 * own:.3g}",
-            f"{own / expert:.2f}",
-            f"{own / plain:.2f}",
-            *(f"{peak_megabytes(function, inputs):.3g}" for function in (ours, theirs)),
-            f"{1e3 * first_call:.0f}",
-            f"{difference(result, case.expert(*inputs)):.0e}",
-        )
-    if large:
-        means = (f"{geometric_mean(column):.2f}" for column in zip(*large))
-        print_row("geometric mean, without 5x3", "", *means, *[""] * 4)
+    scipy = {"SciPy": lambda case, inputs: case.expert}
+    tables = (CASES + OTHER_CASES, scipy | {"SymPy": sympy_lambdify}), (FIELD_CASES, scipy)
+    for cases, peers in tables:
+        if chosen := [case for case in cases if text in case.name]:
+            compare(chosen, peers)
+    if not text:
+        vanishing_noise()
+        recursions()
 
 
 if __name__ == "__main__":

@@ -23,8 +23,10 @@ from gaussian_cases import (
     cov_inputs,
     expert_cov,
     expert_mean,
+    factor_of,
     forward_solve,
     gp_inputs,
+    log_det_from,
     mean_inputs,
     r0,
     random_covariance,
@@ -45,19 +47,9 @@ def log_det(matrix):
     return sp.log(sp.Determinant(matrix))
 
 
-def factor_of(matrix, shift=0):
-    """The Cholesky factor of a matrix plus a diagonal. The matrix is overwritten."""
-    matrix.flat[:: len(matrix) + 1] += shift
-    return lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
-
-
 def inverse_from(factor):
     lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     return lower + np.tril(lower, -1).T
-
-
-def log_det_from(factor):
-    return 2 * np.log(factor.diagonal()).sum()
 
 
 def squares(x):
@@ -162,7 +154,6 @@ def expert_evidence_and_slope(kernel, deviation, data):
 
 
 Y = sp.MatrixSymbol("Y", Ny, Nt)
-GRID_MEAN = sp.KroneckerProduct(S0, K) * sv.vec(Y)
 GRID_FIT = scalar(sv.vec(Y).T * inv(sp.KroneckerProduct(S0, K)) * sv.vec(Y))
 MATRIX_NORMAL = GRID_FIT + log_det(sp.KroneckerProduct(S0, K))
 NOISY_GRID = sp.KroneckerProduct(S0, K) + sigma**2 * sp.Identity(Ny * Nt)
@@ -267,165 +258,59 @@ def expert_constrained(constraints, hessian, _, gradient, target):
     return lu_solve(factors, np.vstack([gradient, target]), check_finite=False)
 
 
-def cases(name, expression, arguments, hypotheses, make_inputs, expert, *shapes):
-    return [
-        Case(
-            f"{name} {'x'.join(map(str, shape))}",
-            expression,
-            tuple(arguments),
-            tuple(hypotheses),
-            partial(make_inputs, *shape),
-            expert,
-        )
-        for shape in shapes
-    ]
+def hat_inputs(ny, nt, rng):
+    return normal(rng, ny, nt), 0.5
 
 
 def definite(*matrices):
     return [sv.spd(matrix) for matrix in matrices]
 
 
+FACTORS = [G, Se, K], [*DIAGONAL_NOISE, sv.psd(K)], factor_inputs
+GRID = [S0, K, sigma, Y], definite(S0, K), grid_inputs
+POSTERIOR = MEAN_ARGUMENTS, GAUSSIAN, mean_inputs
+# name: formula, arguments, hypotheses, inputs for a shape, SciPy, the shapes to time
+FORMULAS = {
+    "joseph form": (JOSEPH, [G, S0, Se], GAUSSIAN, cov_inputs, expert_cov, [(40, 600), (600, 40)]),
+    "pushed-through mean": (PUSHED, *POSTERIOR, expert_mean, [(40, 600), (600, 40)]),
+    "kalman update": (UPDATE, *POSTERIOR, expert_update, [(200, 500)]),
+    "information filter": (
+        INFORMATION_STEP, [A, P, G, W, Se, r0, y], definite(P, W, Se),
+        information_inputs, expert_information, [(100, 400)],
+    ),
+    "ensemble filter": (
+        ENSEMBLE, [E, Z, G, Se, D], DIAGONAL_NOISE,
+        ensemble_inputs, expert_ensemble, [(800, 3000, 40)],
+    ),
+    "sparse gp bound": (
+        SPARSE_BOUND, [K, G, S0, sigma, y], definite(K, S0),
+        sparse_inputs, expert_sparse_bound, [(2000, 100)],
+    ),
+    "gp evidence and slope": (
+        EVIDENCE_AND_SLOPE, [K, sigma, y], definite(K),
+        gp_inputs, expert_evidence_and_slope, [(700,)],
+    ),
+    "matrix normal": (MATRIX_NORMAL, *GRID, expert_matrix_normal, [(300, 200)]),
+    "kronecker gp": (KRONECKER_GP, *GRID, expert_kronecker_gp, [(300, 200)]),
+    "factor likelihood": (FACTOR_FIT, *FACTORS, expert_factor_fit, [(1000, 20)]),
+    "factor em step": (FACTOR_EM, *FACTORS, expert_factor_em, [(1000, 20)]),
+    "generalised least squares": (
+        GLS, [G, Se, y], definite(Se), gls_inputs, expert_gls, [(900, 60)],
+    ),
+    "sandwich covariance": (
+        SANDWICH, [G, Se, y], DIAGONAL_NOISE,
+        partial(gls_inputs, noise=variances), expert_sandwich, [(2000, 100)],
+    ),
+    "ridge degrees of freedom": (
+        FREEDOM, [G, sigma], [], hat_inputs, expert_freedom, [(2000, 200), (200, 1000)],
+    ),
+    "riccati step": (
+        RICCATI, [A, W, G, P, Se], definite(W, P, Se), riccati_inputs, expert_riccati, [(50, 400)],
+    ),
+    "constrained minimum": (CONSTRAINED, *POSTERIOR, expert_constrained, [(100, 600)]),
+}  # fmt: skip
 FIELD_CASES = [
-    *cases(
-        "joseph form",
-        JOSEPH,
-        [G, S0, Se],
-        GAUSSIAN,
-        cov_inputs,
-        expert_cov,
-        (40, 600),
-        (600, 40),
-        (300, 300),
-    ),
-    *cases(
-        "pushed-through mean",
-        PUSHED,
-        MEAN_ARGUMENTS,
-        GAUSSIAN,
-        mean_inputs,
-        expert_mean,
-        (40, 600),
-        (600, 40),
-    ),
-    *cases(
-        "kalman update", UPDATE, MEAN_ARGUMENTS, GAUSSIAN, mean_inputs, expert_update, (200, 500)
-    ),
-    *cases(
-        "information filter",
-        INFORMATION_STEP,
-        [A, P, G, W, Se, r0, y],
-        definite(P, W, Se),
-        information_inputs,
-        expert_information,
-        (100, 400),
-    ),
-    *cases(
-        "ensemble filter",
-        ENSEMBLE,
-        [E, Z, G, Se, D],
-        DIAGONAL_NOISE,
-        ensemble_inputs,
-        expert_ensemble,
-        (800, 3000, 40),
-    ),
-    *cases(
-        "sparse gp bound",
-        SPARSE_BOUND,
-        [K, G, S0, sigma, y],
-        definite(K, S0),
-        sparse_inputs,
-        expert_sparse_bound,
-        (2000, 100),
-    ),
-    *cases(
-        "gp evidence and slope",
-        EVIDENCE_AND_SLOPE,
-        [K, sigma, y],
-        definite(K),
-        gp_inputs,
-        expert_evidence_and_slope,
-        (700,),
-    ),
-    *cases(
-        "matrix normal",
-        MATRIX_NORMAL,
-        [S0, K, sigma, Y],
-        definite(S0, K),
-        grid_inputs,
-        expert_matrix_normal,
-        (60, 40),
-    ),
-    *cases(
-        "kronecker gp",
-        KRONECKER_GP,
-        [S0, K, sigma, Y],
-        definite(S0, K),
-        grid_inputs,
-        expert_kronecker_gp,
-        (50, 30),
-    ),
-    *cases(
-        "factor likelihood",
-        FACTOR_FIT,
-        [G, Se, K],
-        [*DIAGONAL_NOISE, sv.psd(K)],
-        factor_inputs,
-        expert_factor_fit,
-        (1000, 20),
-    ),
-    *cases(
-        "factor em step",
-        FACTOR_EM,
-        [G, Se, K],
-        [*DIAGONAL_NOISE, sv.psd(K)],
-        factor_inputs,
-        expert_factor_em,
-        (1000, 20),
-    ),
-    *cases(
-        "generalised least squares",
-        GLS,
-        [G, Se, y],
-        definite(Se),
-        gls_inputs,
-        expert_gls,
-        (900, 60),
-    ),
-    *cases(
-        "sandwich covariance",
-        SANDWICH,
-        [G, Se, y],
-        DIAGONAL_NOISE,
-        partial(gls_inputs, noise=variances),
-        expert_sandwich,
-        (2000, 100),
-    ),
-    *cases(
-        "ridge degrees of freedom",
-        FREEDOM,
-        [G, sigma],
-        [],
-        lambda m, n, rng: (normal(rng, m, n), 0.5),
-        expert_freedom,
-        (2000, 200),
-        (200, 1000),
-    ),
-    *cases(
-        "riccati step",
-        RICCATI,
-        [A, W, G, P, Se],
-        definite(W, P, Se),
-        riccati_inputs,
-        expert_riccati,
-        (50, 400),
-    ),
-    *cases(
-        "constrained minimum",
-        CONSTRAINED,
-        MEAN_ARGUMENTS,
-        definite(S0),
-        mean_inputs,
-        expert_constrained,
-        (100, 600),
-    ),
+    Case(f"{name} {'x'.join(map(str, shape))}", *formula, partial(make_inputs, *shape), expert)
+    for name, (*formula, make_inputs, expert, shapes) in FORMULAS.items()
+    for shape in shapes
 ]

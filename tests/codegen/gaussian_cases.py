@@ -1,14 +1,17 @@
-"""Formulas, inputs and hand-tuned SciPy, for the benchmark and the tests of `lambdify`."""
+"""Formulas, inputs and tuned SciPy, for the benchmark and the tests of `lambdify`."""
 
 import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import mpmath
 import numpy as np
 import sympy as sp
 from scipy.linalg import blas, lapack
 from sympy import Q
+
+import symverify as sv
 
 # Formulas
 
@@ -64,7 +67,7 @@ def gp_inputs(size, rng):
     return kernel, 0.1, np.sin(x) + 0.1 * rng.standard_normal((size, 1))
 
 
-# Hand-written SciPy
+# Tuned SciPy
 
 
 def cholesky(matrix):
@@ -73,6 +76,16 @@ def cholesky(matrix):
     if info:
         raise np.linalg.LinAlgError("not positive definite")
     return factor
+
+
+def factor_of(matrix, shift=0):
+    """The Cholesky factor of a matrix plus a multiple of I. The matrix is overwritten."""
+    matrix.flat[:: len(matrix) + 1] += shift
+    return lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
+
+
+def log_det_from(factor):
+    return 2 * np.log(factor.diagonal()).sum()
 
 
 def forward_solve(factor, right):
@@ -127,12 +140,9 @@ def expert_cov(forward, *rest):
 
 
 def expert_gp_evidence(kernel, deviation, data):
-    noisy = kernel.copy()
-    noisy.flat[:: len(data) + 1] += deviation**2
-    factor = cholesky(noisy.T)
+    factor = factor_of(kernel.copy(), deviation**2)
     white = forward_solve(factor, data)
-    log_det = 2 * np.log(factor.diagonal()).sum()
-    return -(np.vdot(white, white) + log_det + len(data) * math.log(2 * math.pi)) / 2
+    return -(np.vdot(white, white) + log_det_from(factor) + len(data) * math.log(2 * math.pi)) / 2
 
 
 def expert_kalman_batch(forward, prior, noise, centre, data):
@@ -153,6 +163,30 @@ def expert_kalman_batch(forward, prior, noise, centre, data):
 
 
 # The table
+
+
+def difference(ours, theirs):
+    """The largest relative difference of two results, or of two sequences of them."""
+    if isinstance(ours, tuple | list):
+        return max(difference(*pair) for pair in zip(ours, theirs, strict=True))
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+def reference(args, expressions, inputs):
+    """The results at 20 digits, rounded to float64."""
+    with mpmath.workdps(20):
+        values = sv.lambdify(args, expressions, backend="mpmath")(*inputs)
+    return [np.array(x.tolist() if hasattr(x, "rows") else x, dtype=float) for x in values]
+
+
+def filtered_covariance(steps):
+    """The covariance after some steps of a Kalman filter, as a formula in A, G, S0 and Se."""
+    cov = S0
+    for _ in range(steps):
+        ahead = sv.let("Q", sp.MatAdd(sp.MatMul(A, cov, A.T), S0))
+        gain = sv.let("K", sp.MatMul(ahead, G.T, sv.inv(sp.MatAdd(sp.MatMul(G, ahead, G.T), Se))))
+        cov = sv.let("P", sp.MatAdd(ahead, sp.MatMul(-1, gain, G, ahead)))
+    return cov
 
 
 class Case(NamedTuple):
@@ -226,8 +260,7 @@ def ridge_inputs(ny, nt, rng):
 def expert_ridge(design, penalty, data):
     is_tall = design.shape[0] >= design.shape[1]
     gram = design.T @ design if is_tall else design @ design.T
-    gram.flat[:: len(gram) + 1] += penalty
-    factor = cholesky(gram.T)
+    factor = factor_of(gram, penalty)
     if is_tall:
         return cholesky_solve(factor, design.T @ data)
     return design.T @ cholesky_solve(factor, data)
@@ -241,9 +274,7 @@ def prediction_inputs(ny, nt, rng):
 
 
 def expert_prediction(kernel, cross, prior, deviation, data):
-    noisy = kernel.copy()
-    noisy.flat[:: len(data) + 1] += deviation**2
-    factor = cholesky(noisy.T)
+    factor = factor_of(kernel.copy(), deviation**2)
     half = forward_solve(factor, cross)
     return half.T @ forward_solve(factor, data), prior - half.T @ half
 

@@ -86,19 +86,58 @@ def test_the_tolerance_follows_cancellation():
     )
 
 
-def test_flat_vectors_and_scalars():
+def test_vectors_may_be_columns_or_flat_unless_one_is_asked_for():
     t = sp.Symbol("t", positive=True)
-    sv.assert_implements(lambda x, P, t: x @ P @ x / t, [x, P, t], x.T * P * x / t, flat=True)
+    task = lambda x, P, t: x @ P @ x / t, [x, P, t], x.T * P * x / t
+    sv.assert_implements(*task)
+    sv.assert_implements(*task, flat=True)
+    with pytest.raises(AssertionError, match="raised ValueError"):
+        sv.assert_implements(*task, flat=False)
+    with pytest.raises(AssertionError, match=r"off by(?s:.*)x = np.array\(\[\d"):
+        sv.assert_implements(lambda x, P: x @ np.triu(P) @ x, [x, P], x.T * P * x)
+
+
+def in_float32(function, *slip):
+    return lambda *values: function(*map(np.float32, values), *slip)
+
+
+@pytest.mark.parametrize("function", [joseph, information, square_root])
+def test_float32_code_passes_whatever_type_it_returns(function):
+    sv.assert_implements(in_float32(function), ARGS, UPDATE, ASSUME)
+
+
+def test_a_slip_in_float32_is_not_shrunk_into_rounding():
+    with pytest.raises(AssertionError, match=r"m = 2, n = 1: result . is off by 0\.\d"):
+        sv.assert_implements(in_float32(square_root, "diagonal"), ARGS, UPDATE, ASSUME)
+
+
+def test_a_jitter_is_not_taken_for_float32_where_the_formula_bends_sharply():
+    def update(x, P, z, H, R):
+        return joseph(x, P, z, H, R + 1e-6 * np.eye(len(R)))[0]
+
+    with pytest.raises(AssertionError, match="off by"):
+        sv.assert_implements(update, ARGS, UPDATE[0])
+    sv.assert_implements(update, ARGS, UPDATE[0], ASSUME, rtol=1e-2)
+
+
+def test_a_pseudo_inverse_meets_matrices_of_low_rank():
+    def of_full_rank(H):
+        return solve(H.T @ H, H.T) if len(H) >= H.shape[1] else solve(H @ H.T, H).T
+
+    sv.assert_implements(lambda H: np.linalg.pinv(H).squeeze(), [H], sv.pinv(H))
+    with pytest.raises(AssertionError):
+        sv.assert_implements(of_full_rank, [H], sv.pinv(H))
 
 
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda P, x: 1 / 0, "raised ZeroDivisionError"),
-        (lambda P, x: None, "has shape"),
+        (lambda P, x: None, "got None"),
         (lambda P, x: P @ x * np.nan, "off by nan"),
-        (lambda P, x: P @ x + 0 * x.ravel(), r"has shape \(2, 2\), not \(2, 1\)"),
-        (lambda P, x: (P @ x / 3).astype(np.float32) * 3.000001, "off by"),
+        (lambda P, x: P @ x + 0 * P, r"has shape \(2, 2\), not \(2, 1\)"),
+        (lambda P, x: P @ x * (1 + 1e-9), "off by"),
+        (lambda P, x: (P @ x * 1.001).astype(np.float32), "off by"),
         (lambda P, x: P @ x if len(x) < 5 else x, "n = 5"),
     ],
 )

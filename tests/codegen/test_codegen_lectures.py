@@ -21,7 +21,7 @@ CLAIMS = [
     pytest.param(claim, id=f"{script}: {claim.title}")
     for script in ("woodbury", "posterior", "limits", "disease")
     for claim in claims_of(import_module(script))
-    if claim.statement.kind in ("equal", "leq") and claim.expect != "ill-formed"
+    if getattr(claim.statement, "kind", "") in ("equal", "leq") and claim.expect != "ill-formed"
 ]
 ARGS = [G, Sigma_0, Sigma_eta, r_0, y]
 

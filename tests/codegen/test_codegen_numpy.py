@@ -37,6 +37,7 @@ OPERATIONS = [
     sv.sqrtm(S) * inv(sv.sqrtm(S + I)),
     kron(G, A) * sv.vec(S),
     sv.vec(G).T * inv(kron(S, G * G.T + sp.Identity(m))),
+    tr(kron(A, S)) * kron(D, I) * kron(x, x) + kron(I, A).T * sv.vec(S) * tr(t * sv.sqrtm(S)),
     kron(x, G).T + kron(x, G).T * t,
     sp.HadamardProduct(G * S * G.T, sp.Identity(m)) + y * sp.OneMatrix(1, m),
     sp.HadamardProduct(A, S) * sp.DiagMatrix(x),
@@ -247,6 +248,11 @@ def test_mpmath_follows_the_working_precision():
             assert inverse[0, 0] == 196 and abs(root**2 * 5 - 1) < 10 * mpmath.eps
     inverse, root = f(sp.Matrix([[sp.Rational(1, 4)]]), [4, mpmath.mpf(9)])
     assert inverse.tolist() == [[[4]], [[4]]] and root.tolist() == [2, 3]
+
+
+def test_mpmath_does_not_invert_the_rounding_of_an_exact_zero():
+    leftover = (sp.Identity(m) - G * sv.pinv(G)) * y
+    assert sv.lambdify([G, y], sv.pinv(leftover), backend="mpmath")([[0.1, 0.7]], [1])[0] == 0
 
 
 def test_mpmath_is_not_fooled_by_cancellation():
