@@ -66,6 +66,13 @@ def _box_log_sum(*args: Any) -> Any:
     return lead + total.log(analytic=True)
 
 
+def _box_atan(z: Any) -> Any:
+    """Far from 0 it is ±π/2 − atan(1/z), which a wide box hides from Arb's own formula."""
+    if not ((least := z.abs_lower()) > 2 and z.real != 0):
+        return z.atan()
+    return _box_meet(z.atan(), disc(acb, z.real.sgn() * arb.pi() / 2, (1 / (least - 1)).upper()))
+
+
 def _only(function: Any, is_analytic: Callable[[Any], bool] = acb.is_finite) -> Any:
     return lambda z: function(z) if z.is_finite() and is_analytic(z) else _NAN
 
@@ -87,7 +94,7 @@ BOXES: Arithmetic = {
     "constant": acb, "whole_power": pow, "root": _box_root, "select": _box_select,
     "exp": acb.exp, "log": lambda z: z.log(analytic=True),
     "sin": _only(acb.sin), "cos": _only(acb.cos), "erfc": _only(acb.erfc),
-    "atan": _only(acb.atan, lambda z: z.real != 0 or abs(z.imag) < 1),
+    "atan": _only(_box_atan, lambda z: z.real != 0 or abs(z.imag) < 1),
     "loggamma": _only(acb.lgamma, lambda z: z.real > 0),
     "digamma": _only(acb.digamma, lambda z: z.real > 0),
     "abs": lambda z: _box_select(z, z, -z),
@@ -99,3 +106,9 @@ INTERVALS: Arithmetic = {
     **{name: method for name, method in vars(Interval).items() if name in BALLS},
     "constant": Interval.of, "whole_power": pow, "root": pow, "abs": abs,
 }  # fmt: skip
+
+
+def disc(kind: Any, centre: Any, radius: Any) -> Any:
+    """A ball, or a box, that holds every point within `radius` of a real centre."""
+    around = arb(0, radius)
+    return centre + around if kind is arb else acb(centre + around, around)

@@ -19,6 +19,7 @@ from .formula import Formula
 from .interval import INFINITY, Interval, log2
 from .pieces import Box, Piece, infinite_axes, tail_over, with_side
 from .tighten import centred, with_log_sums
+from .trajectories import has_ode
 
 BASE_BITS = 96
 _FIRST_TAIL = arb(2**10)
@@ -34,7 +35,7 @@ class Programs:
         self.piece, self.densities = piece, densities
         self.every = tuple(range(len(piece.integrands)))
         self.cells = 0
-        self.has_ode = fm.has_call(piece.integrands)
+        self.has_ode = has_ode(piece.integrands)
         self._programs: dict[Any, Program] = {}
         self._resolved: dict[tuple[Formula, bool], Programs] = {}
 

@@ -3,7 +3,7 @@
 Every change of variable keeps the integral, so the choices bear on speed and reach only.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -13,11 +13,13 @@ from flint import acb, arb, fmpq
 from . import formula as fm
 from .arithmetics import BOXES
 from .calculus import derivative, is_smooth
-from .constants import MAX_DEGREE, sign, taylor
+from .constants import sign
 from .evaluate import Program, value
+from .failures import Unbounded
 from .formula import Formula
 from .interval import INFINITY
 from .pieces import FAR, Piece, Range, check_convergence, infinite_axes, tail_over, with_side
+from .polynomials import MAX_DEGREE, taylor
 
 
 def standard(piece: Piece, x: Formula, a: Formula | None, b: Formula | None) -> tuple[Piece, Range]:
@@ -39,35 +41,43 @@ def variable_factors(f: Formula) -> Iterator[Formula]:
         yield f
 
 
+def branch_bases(integrands: Sequence[Formula]) -> list[Formula]:
+    """The factors at whose roots the integrands may be singular."""
+    return [g for f in fm.walk(integrands) if is_branch(f) for g in variable_factors(f.args[0])]
+
+
 def inside(a: Formula | None, b: Formula | None) -> Formula:
     if a is None or b is None:
         return a + fm.ONE if a else b - fm.ONE if b else fm.ZERO
     return fm.scaled(fm.HALF, a + b)
 
 
-def _is_singular(piece: Piece, axis: int, point: Formula | None) -> bool:
-    bases = [f.args[0] for f in fm.walk(piece.integrands) if is_branch(f) and f.uses == 1 << axis]
-    return point is not None and not all(
-        value(base, [value(point)] * (axis + 1)) != 0 for base in bases
-    )
+def _may_vanish(f: Formula, axis: int, point: Formula) -> bool:
+    at_point = value(f, [value(point)] * (axis + 1))
+    return bool(at_point.is_finite() and at_point.contains(0))
 
 
-def charts(piece: Piece, a: Formula | None, b: Formula | None, axis: int) -> Iterator[Piece]:
+def charts(piece: Piece, a: Formula | None, b: Formula | None, axis: int) -> list[Piece]:
     """x = c ± length·exp(−u) next to a singular end c, and x itself or a multiple elsewhere."""
-    x, middle = fm.variable(axis), inside(a, b)
+    bases = [f.args[0] for f in fm.walk(piece.integrands) if is_branch(f) and f.uses == 1 << axis]
+    singular = [end for end in (a, b) if end and any(_may_vanish(f, axis, end) for f in bases)]
+    if not singular:
+        return [_plain(piece, axis, a, b)]
+    middle = inside(a, b)
+    return [
+        _approach(piece, axis, end, middle - end)
+        if end and end in singular
+        else _plain(piece, axis, *half)
+        for end, half in ((a, (a, middle)), (b, (middle, b)))
+    ]
+
+
+def _plain(piece: Piece, axis: int, a: Formula | None, b: Formula | None) -> Piece:
     lo, hi = value(a) if a else -INFINITY, value(b) if b else INFINITY
-    is_singular = [_is_singular(piece, axis, end) for end in (a, b)]
-    if any(is_singular):
-        for end, half, is_bad in zip((a, b), ((a, middle), (middle, b)), is_singular):
-            if end and is_bad:
-                yield _approach(piece, axis, end, middle - end)
-            else:
-                yield from charts(piece, *half, axis)
-    elif lo.is_exact() and hi.is_exact():
-        yield piece.over(axis, lo, hi)
-    else:
-        moved, ends = standard(piece, x, a, b)
-        yield moved.over(axis, arb(0), arb(1) if ends[1] else INFINITY)
+    if lo.is_exact() and hi.is_exact():
+        return piece.over(axis, lo, hi)
+    moved, ends = standard(piece, fm.variable(axis), a, b)
+    return moved.over(axis, arb(0), arb(1) if ends[1] else INFINITY)
 
 
 def _approach(piece: Piece, axis: int, point: Formula, length: Formula) -> Piece:
@@ -77,32 +87,33 @@ def _approach(piece: Piece, axis: int, point: Formula, length: Formula) -> Piece
     step = fm.scaled(sign(length), distance)
     values = {x: point + step}
     nodes = [f for f in fm.walk(piece.integrands) if f.uses == x.uses]
-    for f in nodes:
-        if f.op == "add" and f.degree <= MAX_DEGREE and not sign(*fm.substitute([f], {x: point})):
+    for f in dict.fromkeys([*(f for f in nodes if f.op == "add"), *branch_bases(nodes)]):
+        if not _may_vanish(f, axis, point):
+            continue
+        if f.degree > MAX_DEGREE:
+            values |= _deflated(f, x, point, step)
+        elif f.op == "add" and not sign(*fm.substitute([f], {x: point})):
             parts = enumerate(taylor(f, axis, point))
             values[f] = fm.add((1, c * fm.power(step, k)) for k, c in parts if sign(c))
-    for base in (g for f in nodes if is_branch(f) for g in variable_factors(f.args[0])):
-        if base.degree > MAX_DEGREE and (deflated := _deflated(base, x, point, step)):
-            values[base] = deflated
     return factored(piece.changed(values, distance), axis).over(axis, arb(0), INFINITY)
 
 
-def _deflated(f: Formula, x: Formula, point: Formula, step: Formula) -> Formula | None:
+def _deflated(f: Formula, x: Formula, point: Formula, step: Formula) -> dict[Formula, Formula]:
     """f(point + step) as stepᵏ·h, if f is analytic at the point and has a zero of order k there.
 
     By Taylor's theorem h is a mean of f⁽ᵏ⁾/k! between the point and point + step.
     """
     around = acb(value(point) + arb(0, 2**-60), arb(0, 2**-60))
     if not is_smooth(f) or not Program([f], 2).on(BOXES)(around, around)[0].is_finite():
-        return None
+        return {}
     term = f
     for k in range(8):
         if sign(*fm.substitute([term], {x: point})):
             quotient = fm.substitute([f], {x: point + step})[0] / fm.power(step, k)
             (mean,) = fm.substitute([term], {x: point + fm.make("span", [step])})
-            return fm.power(step, k) * fm.make("meet", [quotient, mean]) if k else None
+            return {f: fm.power(step, k) * fm.make("meet", [quotient, mean])} if k else {}
         term = fm.scaled(fmpq(1, k + 1), derivative(term, x.data))
-    return None
+    return {}
 
 
 def factored(piece: Piece, axis: int) -> Piece:
@@ -129,7 +140,10 @@ def tame(piece: Piece, depth: int = 0) -> Iterator[Piece]:
     """Where a tail is heavy, substitute x = R·exp(u), and again if that is not enough."""
     for axis, direction in product(infinite_axes(piece.box), (-1, 1)):
         near, far = piece.box[axis][::direction]
-        if far.is_finite() or _is_light(piece, axis, direction) or depth == 2:
+        if far.is_finite() or _is_light(piece, axis, direction):
+            continue
+        if depth == 2:
+            _check_bounded(piece)
             continue
         x = fm.variable(axis)
         start = direction * max(arb(1), direction * near if near.is_finite() else arb(1))
@@ -142,10 +156,20 @@ def tame(piece: Piece, depth: int = 0) -> Iterator[Piece]:
     yield piece
 
 
+def _check_bounded(piece: Piece) -> None:
+    """A tail with no bound this far out has none, as with sin² x. A thin sector still may."""
+    tails = [tail_over(((FAR, INFINITY),), expand) for expand in (False, True)]
+    for index, f in enumerate(piece.integrands if len(piece.box) == 1 else ()):
+        if not any(tail.integral(f).is_finite() for tail in tails):
+            raise Unbounded(index, piece.where([FAR]))
+
+
 def _is_light(piece: Piece, axis: int, direction: int) -> bool:
     box = with_side(piece.box, axis, *(direction * FAR, direction * INFINITY)[::direction])
     if len(box) == 2:  # a thin slice gives the rate of decay with no overestimate
         lo, hi = box[1 - axis]
+        lo = lo if lo.is_finite() else min(hi, arb(1)) - 1
+        hi = hi if hi.is_finite() else lo + 1
         box = with_side(box, 1 - axis, lo + (hi - lo) * 0.375, lo + (hi - lo) * (0.375 + 2**-20))
     for expand in (False, True):
         tail = tail_over(box, expand)

@@ -15,10 +15,12 @@ from ..errors import Unsupported, check_time
 from ..terms.reals import precision
 from . import formula as fm
 from .charts import charts, inside, is_branch, standard, tame, variable_factors
-from .constants import real_roots, sign
+from .constants import sign
+from .evaluate import value
 from .formula import Formula
 from .pieces import Piece, Range
 from .plane import bands, shear
+from .polynomials import factorised, real_roots
 from .sectors import strips
 
 
@@ -48,8 +50,20 @@ def _cut_plane(
         band, ends = replace(whole, integrands=tuple(integrands)), (lo, hi)
         if any(end and end.uses for end in ends):
             band, ends = standard(band, y, lo, hi)
+            band = replace(band, integrands=_with_factors(band.integrands))
         pieces += _cut(band, [ranges[0], ends], cuts)
     return pieces
+
+
+def _with_factors(integrands: Sequence[Formula]) -> tuple[Formula, ...]:
+    """What vanishes on a curved side of a band has a factor in y alone, which shows the root."""
+    bases = [f.args[0] for f in fm.walk(integrands) if f.op == "abs" or is_branch(f)]
+    sums = [g for f in bases for g in variable_factors(f) if g.op == "add" and g.uses == 3]
+    return (
+        tuple(fm.substitute(integrands, {g: factorised(g) for g in sums}))
+        if sums
+        else tuple(integrands)
+    )
 
 
 def _cut(
@@ -59,7 +73,14 @@ def _cut(
     for axis, (a, b) in enumerate(ranges):
         segments = [found for piece in pieces for found in _segments(piece, axis, a, b, cuts[axis])]
         pieces = [found for segment in segments for found in charts(*segment, axis)]
-    return (found for piece in pieces for part in strips(piece) for found in tame(part))
+    return (found for piece in pieces for part in _with_one_tail(piece) for found in tame(part))
+
+
+def _with_one_tail(piece: Piece) -> list[Piece]:
+    try:
+        return list(strips(piece))
+    except Unsupported:  # the tails may be simpler in the logarithms of the variables
+        return [part for light in tame(piece) for part in strips(light)]
 
 
 def _zero_sets(f: Formula) -> Iterator[Formula]:
@@ -81,19 +102,24 @@ def _segments(
     inner = [c for c in points if (not a or sign(c - a) > 0) and (not b or sign(b - c) > 0)]
     inner.sort(key=cmp_to_key(lambda c, d: sign(c - d)))
     inner = inner[:1] + [d for c, d in pairwise(inner) if sign(d - c)]
+    steady = [
+        g
+        for g in fm.kinks(piece.integrands)
+        if g in roots or not g.uses or all(h in roots for h in variable_factors(g))
+    ]
     for lo, hi in pairwise([a, *inner, b]):
+        middle = {fm.variable(axis): inside(lo, hi)}
         # A test with no root inside the segment has the sign that it has in the middle.
-        known = [
-            g
-            for g in fm.kinks(piece.integrands)
-            if (g in roots or not g.uses) and fm.UNDEFINED not in fm.walk([g])
-        ]
-        values = fm.substitute(known, {fm.variable(axis): inside(lo, hi)})
-        chosen = fm.resolve(piece.integrands, {g: sign(c) > 0 for g, c in zip(known, values)})
+        signs = {
+            g: sign(c) > 0
+            for g, c in zip(steady, fm.substitute(steady, middle))
+            if value(c).is_finite()
+        }
+        chosen = fm.resolve(piece.integrands, signs)
         if chosen == piece.integrands:
-            yield _with_plain_roots(piece, roots, {fm.variable(axis): inside(lo, hi)}), lo, hi
+            yield _with_plain_roots(piece, roots, middle), lo, hi
         elif any(f is not fm.ZERO for f in chosen):
-            yield from _segments(replace(piece, integrands=chosen), axis, lo, hi)
+            yield from _segments(replace(piece, integrands=_with_factors(chosen)), axis, lo, hi)
 
 
 def _with_plain_roots(

@@ -1,13 +1,22 @@
 """The random variables and distributions of `sympy.stats`, as densities."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from ..errors import Unsupported
 from .constants import decimal
+from .failures import DensityError
+
+# SymPy 1.14 declares wider supports for these, on which their formulas are not their densities.
+_SUPPORTS: dict[str, Callable[[Any], Any]] = {
+    "KumaraswamyDistribution": lambda _: sp.Interval(0, 1),
+    "DavisDistribution": lambda found: sp.Interval(found.mu, sp.oo),
+    "MultivariateBetaDistribution": lambda _: "a simplex",
+}
 
 
 def distribution(value: Any) -> Any:
@@ -31,23 +40,42 @@ def distribution(value: Any) -> Any:
     return decimal(found)
 
 
-def sides(found: Any) -> tuple[Any, ...]:
+def _sides(found: Any) -> tuple[Any, ...]:
     """The support, as one interval for each variable."""
-    support = found.set
+    support = _SUPPORTS.get(type(found).__name__, lambda _: found.set)(found)
     result = support.args if isinstance(support, sp.ProductSet) else (support,)
     if not all(isinstance(side, sp.Interval) for side in result):
         raise Unsupported(f"a distribution on {support}: its support must be a box")
     return result
 
 
-def density(found: Any, variables: Sequence[Any]) -> Any:
-    if len(sides(found)) != len(variables):
-        raise ValueError(
-            f"{found} has {len(sides(found))} variables, but there are {len(variables)} ranges"
-        )
-    result = found.pdf(*variables)
-    for x, side in zip(variables, sides(found)):
-        outside = [x < side.start] * bool(side.start.is_finite)
-        outside += [x > side.end] * bool(side.end.is_finite)
+def common_ranges(distributions: Sequence[Any]) -> list[tuple[Any, Any, Any]]:
+    """New variables, with the smallest ranges that hold every support."""
+    if stray := set().union(*(found.free_symbols for found in distributions)):
+        raise DensityError(f"a distribution has the free symbol {min(stray, key=str)}")
+    axes = list(zip(*map(_sides, distributions)))
+    names = ["x"] if len(axes) == 1 else [f"x{i + 1}" for i in range(len(axes))]
+    hulls = [sp.Union(*sides) for sides in axes]
+    return [(sp.Dummy(name, real=True), hull.inf, hull.sup) for name, hull in zip(names, hulls)]
+
+
+def density(found: Any, ranges: Sequence[Any]) -> Any:
+    sides = _sides(found)
+    if len(sides) != len(ranges):
+        raise ValueError(f"a distribution in {len(sides)} variables, where {len(ranges)} fit")
+    is_normal = type(found).__name__ == "MultivariateNormalDistribution"
+    result = (partial(_normal, found) if is_normal else found.pdf)(*(x for x, _, _ in ranges))
+    for (x, a, b), side in zip(ranges, sides):
+        outside = [x < side.start] * (side.start not in (a, -sp.oo))
+        outside += [x > side.end] * (side.end not in (b, sp.oo))
         result = sp.Piecewise(*((0, c) for c in outside), (result, True)) if outside else result
     return result
+
+
+def _normal(found: Any, *point: Any) -> Any:
+    """SymPy's own formula takes minutes to build beyond a few dozen variables."""
+    covariance = found.sigma.to_DM(field=True)
+    inverse, offsets = covariance.inv().to_Matrix(), [x - m for x, m in zip(point, found.mu)]
+    form = sp.Add(*(sp.Mul(c, offsets[i], offsets[j]) for (i, j), c in inverse.todok().items()))
+    volume = (2 * sp.pi) ** len(point) * covariance.domain.to_sympy(covariance.det())
+    return sp.Mul(sp.exp(-form / 2, evaluate=False), 1 / sp.sqrt(volume), evaluate=False)

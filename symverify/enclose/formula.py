@@ -313,11 +313,6 @@ def substitute(roots: Sequence[Formula], values: dict[Formula, Formula]) -> list
     return rewrite(roots, lambda f, args: values.get(f) or rebuild(f, args))
 
 
-def has_call(roots: Iterable[Formula]) -> bool:
-    """Whether a variable is passed to outside code, which is how an ODE is solved."""
-    return any(f.op == "call" and f.uses for f in walk(roots))
-
-
 def kinks(roots: Iterable[Formula]) -> list[Formula]:
     """The tests whose signs choose between branches."""
     return list(dict.fromkeys(f.args[0] for f in walk(roots) if f.op in ("abs", "select")))

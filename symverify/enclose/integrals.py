@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from flint import arb
 
@@ -15,8 +15,13 @@ from .failures import Flaw
 from .formula import Formula
 from .gaussian import Gaussian, is_gaussian
 from .pieces import Range
-from .plane import integrate_out
+from .plane import along_ellipses, integrate_out
 from .quadrature import Quadrature, Yardstick
+
+
+class Integrals(Protocol):
+    def enclose(self, bits: int) -> list[Any]:
+        """A ball around each integral."""
 
 
 def integrals(
@@ -24,8 +29,8 @@ def integrals(
     ranges: Sequence[Range],
     yardsticks: Sequence[Yardstick],
     densities: int,
-) -> Any:
-    """An object whose `enclose(bits)` gives a ball for each integral. See `Quadrature`."""
+) -> Integrals:
+    """The arguments are those of `Quadrature`."""
     if all(ends == (None, None) for ends in ranges) and is_gaussian(integrands, densities):
         return Gaussian(integrands, len(ranges), densities)
     if len(ranges) > 1:
@@ -40,32 +45,44 @@ def integrals(
             f"a density in {len(ranges)} variables: beyond two, it must be a Gaussian on all of "
             "space or a product of one factor for each variable"
         )
-    if len(ranges) == 1:
-        return Quadrature(integrands, ranges, yardsticks, densities)
+    method = Quadrature if len(ranges) == 1 else _over_plane
+    return method(integrands, ranges, yardsticks, densities)
+
+
+def _over_plane(
+    integrands: Sequence[Formula],
+    ranges: Sequence[Range],
+    yardsticks: Sequence[Yardstick],
+    densities: int,
+) -> Integrals:
     reduced = [_reduce(f, ranges, i < densities) for i, f in enumerate(integrands)]
-    if not any(reduced) and all(test.uses != 3 for test in fm.kinks(integrands)):
-        with suppress(Unsupported):
-            return Quadrature(integrands, ranges, yardsticks, densities)
-    elif all(reduced) and len(axes := {found[1] for found in reduced if found}) == 1:
-        rest, (axis,) = [found[0] for found in reduced if found], axes
-        return _Line(integrals(rest, [ranges[axis]], yardsticks, densities), axis)
+    lines = [found for found in reduced if found]
+    if len(lines) == len(integrands) and len({axis for _, axis in lines}) == 1:
+        axis = lines[0][1]
+        ends = (fm.ZERO, None) if axis is None else ranges[axis]
+        return _Line(integrals([f for f, _ in lines], [ends], yardsticks, densities), axis)
     if len(integrands) == 1:
         return Quadrature(integrands, ranges, yardsticks, densities)
+    if not lines and all(test.uses != 3 for test in fm.kinks(integrands)):
+        with suppress(Unsupported):
+            return Quadrature(integrands, ranges, yardsticks, densities)
     # Apart, each integrand can have its own method, kinks and shape of tails.
-    apart = _Apart([])
+    parts = []
     for index, f in enumerate(integrands):
         with _numbered(index):
-            apart.parts.append(integrals([f], ranges, [(0,)], index < densities))
-    return apart
+            parts.append(integrals([f], ranges, [(0,)], index < densities))
+    return _Apart(parts)
 
 
-def _reduce(f: Formula, ranges: Sequence[Range], is_density: bool) -> tuple[Formula, int] | None:
-    """The integrand in one variable and that variable's axis, if the other can be integrated."""
+def _reduce(
+    f: Formula, ranges: Sequence[Range], is_density: bool
+) -> tuple[Formula, int | None] | None:
+    """An integrand in one variable with the same integral, and that variable's axis if any."""
+    is_line = [ends == (None, None) for ends in ranges]
     for axis in (0, 1):
-        is_line = ranges[1 - axis] == (None, None)
-        if is_line and (line := integrate_out(f, 1 - axis, ranges[axis], is_density)):
+        if is_line[1 - axis] and (line := integrate_out(f, 1 - axis, ranges[axis], is_density)):
             return line, axis
-    return None
+    return (line, None) if all(is_line) and (line := along_ellipses(f)) else None
 
 
 def _separate(f: Formula, dimension: int, is_density: bool) -> list[Formula]:
@@ -86,16 +103,16 @@ def _separate(f: Formula, dimension: int, is_density: bool) -> list[Formula]:
 
 @dataclass
 class _Line:
-    """Integrals along one axis of several, whose flaws are reported on that axis."""
+    """Integrals in one variable of several. A flaw's place is reported if that is an axis."""
 
-    inner: Any
-    axis: int
+    inner: Integrals
+    axis: int | None
 
     def enclose(self, bits: int) -> list[Any]:
         try:
             return self.inner.enclose(bits)
         except Flaw as flaw:
-            flaw.place = [None] * self.axis + flaw.place
+            flaw.place = [] if self.axis is None else [None] * self.axis + flaw.place
             raise
 
 
@@ -111,7 +128,7 @@ class _Product:
 
 @dataclass
 class _Apart:
-    parts: list[Any]
+    parts: list[Integrals]
 
     def enclose(self, bits: int) -> list[Any]:
         found = []

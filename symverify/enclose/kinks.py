@@ -26,7 +26,7 @@ def split_at_kink(cell: Cell, bits: int) -> list[Cell]:
         if not (values.is_finite() and slopes.is_finite() and abs(slopes).lo > 0):
             continue
         with precision(cell.bits + bits + 16):
-            sliver = _root(program, lo, hi, slopes.lo > 0, (hi - lo) * arb(2) ** (-bits - 8))
+            sliver = bracket(program, lo, hi, slopes.lo > 0, (hi - lo) * arb(2) ** (-bits - 8))
         if sliver and sliver != (lo, hi):
             a, b = sliver
             sides = [(lo, a, slopes.hi < 0), (b, hi, slopes.lo > 0)]
@@ -42,7 +42,7 @@ def split_at_kink(cell: Cell, bits: int) -> list[Cell]:
     return []
 
 
-def _root(
+def bracket(
     program: Program, lo: Any, hi: Any, is_rising: bool, width: Any
 ) -> tuple[Any, Any] | None:
     """a ≤ b in [lo, hi]. The root is right of a unless a = lo, and left of b unless b = hi."""

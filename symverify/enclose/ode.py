@@ -45,10 +45,10 @@ def _linear(f: Any, x: Any, x0: Any, growth: Any) -> Any:
     if slope == 0:
         return x0 + f
     rest = sp.cancel(-f.subs(x, 0) / slope) if f.subs(x, 0) != 0 else sp.S.Zero
-    solution = rest + (x0 - rest) * growth(slope)
-    if sp.denom(rest).free_symbols:  # the slope may vanish
-        return sp.Piecewise((x0 + f.subs(x, 0), sp.Eq(slope, 0)), (solution, True))
-    return solution
+    if not sp.denom(rest).free_symbols:
+        return rest + (x0 - rest) * growth(slope)
+    solution = x0 * growth(slope) + rest * (1 - growth(slope))
+    return sp.Piecewise((x0 + f.subs(x, 0), sp.Eq(slope, 0)), (solution, True))
 
 
 def _arguments(f: Any, x: Any, x0: Any) -> tuple[Any, Any, Any]:

@@ -1,7 +1,7 @@
 """Ways to simplify an integral in two variables before any quadrature."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from flint import fmpq
 
@@ -14,21 +14,9 @@ from .evaluate import Program, value
 from .formula import HALF, ZERO, Formula
 from .interval import WHOLE, Interval
 from .pieces import Range
+from .polynomials import quadratic
 
 _STIFF = 8  # from this weight on, a square in the exponent makes a ridge
-
-
-def _quadratic(f: Formula, axis: int) -> list[Formula] | None:
-    """c₀, c₁ and c₂, if f = c₀ + c₁·y + c₂·y² where y is variable `axis`."""
-    y = fm.variable(axis)
-    if any(g.uses & y.uses and g.op not in ("variable", "add", "mul", "pow") for g in fm.walk([f])):
-        return None
-    slope = derivative(f, axis)
-    curvature = fm.scaled(HALF, derivative(slope, axis))
-    is_rational = any(g.op == "pow" and g.uses & y.uses and g.data != 2 for g in fm.walk([f]))
-    if curvature.uses & y.uses or is_rational:
-        return None
-    return [*fm.substitute([f, slope], {y: ZERO}), curvature]
 
 
 def integrate_out(f: Formula, axis: int, other: Range, is_density: bool) -> Formula | None:
@@ -39,18 +27,18 @@ def integrate_out(f: Formula, axis: int, other: Range, is_density: bool) -> Form
     """
     y = fm.variable(axis)
     factor, exponent = fm.split_exponential(f)
-    weights = _quadratic(factor, axis)
-    if not weights or (is_density and factor.uses & y.uses) or not _quadratic(exponent, axis):
+    weights = quadratic(factor, axis)
+    if not weights or (is_density and factor.uses & y.uses) or not quadratic(exponent, axis):
         return None
     squares, rest = [], ZERO
     for c, term in fm.terms(exponent):
         found = [g for g in fm.factors(term)[1] if g.uses & y.uses]
-        line = len(found) == 1 and found[0].op == "pow" and _quadratic(found[0].args[0], axis)
+        line = len(found) == 1 and found[0].op == "pow" and quadratic(found[0].args[0], axis)
         if line and line[2] is ZERO:
             squares.append((fm.scaled(-c, term / found[0]), line[1], line[0]))
         else:
             rest += fm.scaled(c, term)
-    if not (parts := _quadratic(rest, axis)):
+    if not (parts := quadratic(rest, axis)):
         return None
     C, B, A = parts
     squares.append((-A, fm.ONE, ZERO))
@@ -68,6 +56,33 @@ def integrate_out(f: Formula, axis: int, other: Range, is_density: bool) -> Form
     return fm.substitute([total], {fm.variable(1 - axis): fm.variable(0)})[0]
 
 
+def along_ellipses(f: Formula) -> Formula | None:
+    """The integrand over s ≥ 0, if f depends only on the height s of a quadratic above its minimum.
+
+    The ellipse below the height s has the area 2π·s/√(4ac − b²), for a·x² + b·xy + c·y² + ….
+    """
+    x, y, s = map(fm.variable, range(3))
+    for node in fm.walk([f]):
+        parts = [(c, g) for c, g in fm.terms(node) if 0 < g.degree <= 2]
+        if len(parts) < 2 or (Q := fm.add(parts)).uses != 3 or Q.degree != 2:
+            continue
+        slopes = [derivative(Q, axis) for axis in (0, 1)]
+        (a, b), (_, c) = ([derivative(g, axis) for axis in (0, 1)] for g in slopes)
+        determinant = a * c - b * b
+        if sign(determinant) <= 0:
+            continue
+        height, u, v = fm.substitute([Q, *slopes], {x: ZERO, y: ZERO})
+        height -= fm.scaled(HALF, (c * u * u - fm.scaled(2, b * u * v) + a * v * v) / determinant)
+        weight, term = max(parts, key=lambda part: part[1].degree)
+        (line,) = fm.substitute(
+            [f], {term: term + fm.scaled(1 / weight, height + fm.scaled(sign(a), s) - Q)}
+        )
+        if line.uses == s.uses:
+            area = fm.scaled(2, fm.PI * fm.power(determinant, -HALF))
+            return area * fm.substitute([line], {s: x})[0]
+    return None
+
+
 def _is_nonnegative(f: Formula, ends: Range) -> bool:
     with precision(128):
         a, b = ends
@@ -78,18 +93,25 @@ def _is_nonnegative(f: Formula, ends: Range) -> bool:
 
 def shear(integrands: Sequence[Formula], ranges: Sequence[Range]) -> dict[Formula, Formula]:
     """y ↦ y + c(x), which keeps areas, chosen to straighten the sharpest ridge y = c(x)."""
+    exponents = [fm.split_exponential(f)[1] for f in integrands]
+    weights = {term: -c for h in exponents for c, term in fm.terms(h)}
     best, change = _STIFF, {}
-    for f in integrands:
-        for c, term in fm.terms(fm.split_exponential(f)[1]):
-            if term.op != "pow" or term.uses != 3:
-                continue
-            for axis in (1, 0):
-                line = ranges[axis] == (None, None) and _quadratic(term.args[0], axis)
-                if line and line[2] is ZERO and line[1].op == "number":
-                    y, weight = fm.variable(axis), -c * line[1].data ** 2
-                    if weight > best:
-                        best, change = weight, {y: y - line[0] / line[1]}
+    for term, axis in product(_mixed_powers(integrands), (1, 0)):
+        line = ranges[axis] == (None, None) and quadratic(term.args[0], axis)
+        if line and line[2] is ZERO and line[1].op == "number":
+            y, weight = fm.variable(axis), weights.get(term, 0) * line[1].data ** 2
+            candidate = {y: y - line[0] / line[1]}
+            # However blunt, a ridge that nothing else confines runs off to infinity.
+            confining = exponents if term in weights else integrands
+            if not _mixed_powers(fm.substitute(confining, candidate)):
+                return candidate
+            if weight > best:
+                best, change = weight, candidate
     return change
+
+
+def _mixed_powers(integrands: Sequence[Formula]) -> list[Formula]:
+    return [f for f in fm.walk(integrands) if f.op == "pow" and f.uses == 3]
 
 
 def _kink(
@@ -98,7 +120,7 @@ def _kink(
     """A test under a kink that is linear or quadratic in y, with a constant leading coefficient."""
     for f in fm.walk(integrands):
         if f.op in ("abs", "select") and f.args[0].uses in uses:
-            c = _quadratic(f.args[0], 1) or []
+            c = quadratic(f.args[0], 1) or []
             c = c[:2] if c and c[2] is ZERO else c
             if c and not c[-1].uses and sign(c[-1]):
                 return f.args[0], c

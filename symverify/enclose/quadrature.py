@@ -5,15 +5,13 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb
 
 from ..errors import OutOfTime, check_time
 from ..terms.reals import precision
-from . import formula as fm
 from .cells import BASE_BITS, Cell, first_cells
 from .decompose import decompose
 from .failures import Negative, Unbounded, Vanishing
@@ -22,6 +20,7 @@ from .gauss import Nodes, apply_rules, choose_rule
 from .interval import log2
 from .kinks import split_at_kink
 from .pieces import Range
+from .poles import exact_pole
 
 Yardstick = tuple[int, ...]
 
@@ -56,9 +55,8 @@ class Quadrature:
                     self._survey()
                 return self._sum(bits)
             except Unbounded as flaw:
-                # A singular point that no polynomial gave away, such as that of 1/√|sin x|.
-                guesses = [(cuts, _simple(x)) for cuts, x in zip(self._cuts, flaw.place)]
-                new = [(cuts, c) for cuts, c in guesses if c and c not in cuts]
+                poles = [exact_pole(self._integrands, x) for x in flaw.place]
+                new = [(cuts, c) for cuts, c in zip(self._cuts, poles) if c and c not in cuts]
                 if not new:
                     raise
                 for cuts, c in new:
@@ -207,17 +205,3 @@ def _excess(cell: Cell, tolerances: list[Any]) -> list[float]:
     """By how many bits each crude bound is too wide."""
     widths = (bound.hi - bound.lo for bound in cell.bounds)
     return [0 if w <= t else log2(w / t) for w, t in zip(widths, tolerances)]
-
-
-def _simple(x: Any) -> Formula | None:
-    """A short rational, or one times π, that agrees with `x` to about 30 digits."""
-    with precision(256):
-        for unit, size in ((fm.ONE, arb(1)), (fm.PI, arb.pi())):
-            if not abs(x) < 2**64:
-                return None
-            ratio = (x / size).mid()
-            exact = (ratio if abs(ratio) > 2**-200 else arb(0)).fmpq()
-            guess = Fraction(int(exact.p), int(exact.q)).limit_denominator(10**9)
-            if abs(ratio - (rational := fmpq(guess.numerator, guess.denominator))) < 2**-100:
-                return fm.scaled(rational, unit)
-    return None

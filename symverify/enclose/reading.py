@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 from flint import fmpq
+from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from ..errors import Unsupported
@@ -19,7 +20,7 @@ from .constants import decimal, sign
 from .evaluate import value
 from .failures import DensityError
 from .formula import ONE, Formula
-from .functions import CONSTANT_FUNCTIONS, FUNCTIONS, Special, by_sign, without_cancellation
+from .functions import applied, by_sign, power, without_cancellation
 from .ode import Solution
 from .pieces import Range
 from .trajectories import Trajectory
@@ -62,10 +63,7 @@ class Reader:
         if e.is_Mul:
             return fm.mul(map(self.read, e.args))
         if e.is_Pow:
-            base, exponent = map(self.read, e.args)
-            if exponent.op == "number":
-                return fm.power(base, exponent.data)
-            return fm.exp(exponent * fm.log(base))
+            return power(*map(self.read, e.args))
         if e.is_Float:
             return self.read(decimal(e))
         if e.is_Symbol:
@@ -91,17 +89,8 @@ class Reader:
         if isinstance(e, Scalar | MatrixElement) and not e.atoms(sp.MatrixSymbol):
             entries = sp.Matrix(e.args[0].doit())
             return self.read(entries[e.args[1:] or 0])
-        if not isinstance(e, sp.core.function.AppliedUndef):
-            if name in FUNCTIONS:
-                return FUNCTIONS[name](*map(self.read, e.args))
-            if (
-                name in CONSTANT_FUNCTIONS
-                and not e.free_symbols
-                and (len(e.args) < 2 or name[0] not in "zL")
-            ):
-                return fm.make(
-                    "call", [self.read(arg) for arg in e.args], Special(CONSTANT_FUNCTIONS[name])
-                )
+        if not isinstance(e, AppliedUndef) and (f := applied(name, e.args, self.read)):
+            return f
         raise Unsupported(f"{self._what} uses the unsupported function {name}, in {e}")
 
     def _stray(self, symbol: Any) -> DensityError:
@@ -135,7 +124,7 @@ class Reader:
         field = Reader([e.args[1], *parameters], self._what).read(e.args[0])
         if e.steps is not None and not e.steps.is_Integer:
             raise self._stray(min(e.steps.free_symbols, key=str))
-        if not is_smooth(field) or any(f.op in ("loggamma",) for f in fm.walk([field])):
+        if not is_smooth(field) or any(f.op == "loggamma" for f in fm.walk([field])):
             raise Unsupported(f"the right-hand side {e.args[0]} of an ODE: it must be analytic")
         trajectory = Trajectory(field, len(parameters), e.steps and int(e.steps))
         return fm.make("call", [self.read(arg) for arg in (e.args[2], *parameters)], trajectory)

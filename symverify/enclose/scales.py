@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 from weakref import WeakValueDictionary
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from .interval import Interval
 
@@ -22,7 +22,9 @@ class Scale:
 
     def __init__(self, exponent: Sum) -> None:
         self.exponent = exponent
-        leading = [(m, float(c.hi if type(c) is Interval else c)) for m, c in by_order(exponent)]
+        leading = [
+            (m, float(c.hi if type(c) is Interval else arb(c))) for m, c in by_order(exponent)
+        ]
         self.order: tuple[Any, ...] = (*(_rank(m, c) for m, c in leading if c), *_END)
         self.reverse_order: tuple[Any, ...] = (*(_rank(m, -c) for m, c in leading if c), *_END)
 

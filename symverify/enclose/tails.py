@@ -13,6 +13,7 @@ from ..errors import check_time
 from . import formula as fm
 from .arithmetics import INTERVALS
 from .calculus import derivative
+from .confluent import Confluent
 from .evaluate import Program, value
 from .formula import Formula
 from .interval import INFINITY, Interval
@@ -168,6 +169,9 @@ class Tail:
                 return self._stirling(args[0])
             case "loggamma":
                 return {CONSTANT: self._bounds(args[0]).loggamma()}
+            case "call" if isinstance(f.data, Confluent) and self._bounds(args[0]).lo >= 2:
+                exponent, factor = f.data.far_out(self._bounds(args[0]).lo)
+                return times({CONSTANT: factor}, self._power(args[0], exponent))
             case "call":
                 return {CONSTANT: f.data(*map(self._bounds, args))}
         return self._function(lambda x: fm.rebuild(f, [x]), INTERVALS[f.op], args[0])
@@ -206,9 +210,15 @@ class Tail:
         c, m = self._collapse(base)
         if type(c) is not Interval:
             return times(self._of(fm.power(fm.number(c), r)), {scale_product(CONSTANT, m, r): _ONE})
-        if r < 0 and not (c**r).is_finite():
-            return {CONSTANT: self._bounds(base) ** r}
-        return {scale_product(CONSTANT, m, r): c**r}
+        if r > 0 or (c**r).is_finite():
+            return {scale_product(CONSTANT, m, r): c**r}
+        # The leading term may vanish. With no negative terms, the sum exceeds any other of them.
+        terms = [(k, Interval.of(d)) for k, d in by_order(base)]
+        floors = [(k, d) for k, d in terms if d.lo > 0]
+        if floors and all(d.lo >= 0 for _, d in terms):
+            k, d = floors[0]
+            return {scale_product(CONSTANT, k, r): (d**r).span()}
+        return {CONSTANT: self._bounds(base) ** r}
 
     def _exp(self, arg: Sum) -> Sum:
         growing = {m: c for m, c in arg.items() if m.order > CONSTANT.order}
@@ -238,7 +248,7 @@ class Tail:
         c, m = self._collapse(arg)
         c = Interval.of(c)
         if c.lo >= 0 or c.hi <= 0:
-            return arg if c.lo >= 0 else {k: -d for k, d in arg.items()}
+            return arg if c.lo >= 0 else _negated(arg)
         return {m: abs(c)}
 
     def _select(self, test: Sum, if_positive: Sum, otherwise: Sum) -> Sum:
@@ -252,17 +262,23 @@ class Tail:
 
     def _erfc(self, arg: Sum) -> Sum:
         """For x ≥ 1, erfc(x)·x·exp(x²) lies in [1/(2√π), 1/√π]."""
+        if self._bounds(arg).hi <= -1:
+            return collect([(CONSTANT, fmpq(2)), *_negated(self._erfc(_negated(arg))).items()])
         if not self._bounds(arg).lo >= 1:
             return self._function(fm.erfc, Interval.erfc, arg)
-        decay = self._exp({m: -c for m, c in self._power(arg, fmpq(2)).items()})
+        decay = self._exp(_negated(self._power(arg, fmpq(2))))
         factor = {CONSTANT: Interval(arb(0.28), arb(0.57))}
         return times(times(decay, factor), self._power(arg, -_ONE))
 
     def _stirling(self, arg: Sum) -> Sum:
         """For x ≥ 1, log Γ(x) − (x − ½)·log x + x lies in [log √(2π), 1]."""
         main = times(collect([*arg.items(), (CONSTANT, -fm.HALF)]), self._log(arg))
-        rest = [(CONSTANT, Interval(arb(0.91), arb(1))), *((m, -c) for m, c in arg.items())]
+        rest = [(CONSTANT, Interval(arb(0.91), arb(1))), *_negated(arg).items()]
         return collect([*main.items(), *rest])
+
+
+def _negated(total: Sum) -> Sum:
+    return {m: -c for m, c in total.items()}
 
 
 def _taylor_terms(f: Formula) -> list[Formula]:

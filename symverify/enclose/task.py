@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral, Real
 from typing import Any
 
 import sympy as sp
@@ -23,6 +24,7 @@ from .integrals import integrals
 from .interval import WHOLE, Interval, log2
 from .quadrature import Quadrature, Yardstick
 from .reading import Between, Reader, read_ranges
+from .trajectories import has_ode
 
 MAX_DIGITS = 10_000
 
@@ -37,7 +39,7 @@ class Task:
     def __init__(
         self, name: str, densities: Sequence[Any], ranges: Sequence[Any], digits: int
     ) -> None:
-        if not isinstance(digits, int | sp.Integer) or not 0 < digits <= MAX_DIGITS:
+        if not isinstance(digits, Integral) or not 0 < digits <= MAX_DIGITS:
             raise ValueError(
                 f"digits must be a whole number from 1 to {MAX_DIGITS}, got {digits!r}"
             )
@@ -46,12 +48,10 @@ class Task:
         if densities and not ranges:
             if not all(found):
                 raise TypeError("give the range of each variable, as in (x, -sympy.oo, sympy.oo)")
-            count = len(distributions.sides(found[0]))
-            names = ["x"] if count == 1 else [f"x{i + 1}" for i in range(count)]
-            ranges = [(sp.Dummy(name, real=True), -sp.oo, sp.oo) for name in names]
+            ranges = distributions.common_ranges(found)
         self.variables, self.ranges = read_ranges(ranges)
         self.expressions = [
-            distributions.density(d, self.variables) if d else expression(given)
+            distributions.density(d, ranges) if d else expression(given)
             for d, given in zip(found, densities)
         ]
         self.labels = [f"the density {letter}" for letter in "pq"[: len(densities)]]
@@ -77,9 +77,7 @@ class Task:
         try:
             yield
         except Flaw as flaw:
-            label = [*self.labels, f"the integrand of {self.name}"][
-                min(flaw.index, len(self.labels))
-            ]
+            label = [*self.labels, "the integrand"][min(flaw.index, len(self.labels))]
             pairs = [(x, at) for x, at in zip(self.variables, flaw.place) if at is not None]
             place = ", ".join(f"{getattr(x, 'name', x)} = {_roughly(at)}" for x, at in pairs)
             message = f"{label} {flaw.complaint}" + (f" near {place}" if place else "")
@@ -97,7 +95,7 @@ class Task:
         Once the value is within 10^−digits of zero, `settle_near_zero` is asked what else is
         known. It returns None if the value is certainly not zero, and the search goes on.
         """
-        if not timeout > 0:
+        if not (isinstance(timeout, Real) and float(timeout) > 0):
             raise ValueError(f"timeout must be a positive number of seconds, got {timeout!r}")
         wanted = math.ceil(self.digits * math.log2(10)) + 2
         # Spare bits cover mild cancellation; in two variables they cost more than a second pass.
@@ -139,7 +137,10 @@ class Task:
     def distance(self, attempt: Callable[[int], Interval], known: Interval, timeout: float) -> Any:
         """For a quantity that is zero exactly when the two densities are proportional."""
         p, q = self.formulas
-        if not (p / q).uses:
+        # In two variables it is far quicker to ask SymPy first than to find a tiny upper bound.
+        if not (p / q).uses or (
+            len(self.ranges) > 1 and self._if_proportional() not in (None, WHOLE)
+        ):
 
             def validate(bits: int) -> Interval:
                 self.integrals([], []).enclose(8)
@@ -157,7 +158,7 @@ class Task:
 
     def _differ(self) -> bool:
         """Whether p/q is seen to take two values, at points where the integration looked."""
-        with precision(8 * self.digits + (64 if fm.has_call(self.formulas) else 4096)):
+        with precision(8 * self.digits + (64 if has_ode(self.formulas) else 4096)):
             if isinstance(self._last, Quadrature):
                 cells = [cell for cell in self._last.visited if not cell.is_tail]
                 points = [cell.place() for cell in cells[:: 1 + len(cells) // 64]]

@@ -6,7 +6,7 @@ distance at every step, even where trajectories converge.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,8 @@ from flint import acb, arb, arb_poly, arb_series, ctx
 
 from ..errors import check_time
 from ..terms.reals import precision
-from .arithmetics import BALLS, BOXES, INTERVALS, Arithmetic
+from . import formula as fm
+from .arithmetics import BALLS, BOXES, INTERVALS, Arithmetic, disc
 from .calculus import derivative
 from .evaluate import Program
 from .formula import Formula
@@ -101,8 +102,8 @@ class Trajectory:
                 walk = self._euler if self._steps else self._flow
                 centre, radius = walk(centres, radii, parameters, kind, int(bits))
         except _Lost:
-            return _disc(kind, arb.nan(), INFINITY)
-        return _disc(kind, centre, radius)
+            return disc(kind, arb.nan(), INFINITY)
+        return disc(kind, centre, radius)
 
     def _spread(self, tube: Any, parameters: Sequence[Any], radii: list[Any]) -> tuple[Any, ...]:
         """Over a tube: f, ∂f/∂x, and how far the parameters' radii can move f."""
@@ -120,13 +121,13 @@ class Trajectory:
         run, h = self._f.on(BALLS), 1 / arb(self._steps)
         if kind is arb and max(radii) < arb(2) ** (12 - bits):
             # So narrow that plain ball arithmetic usually does, and is several times faster.
-            y = _disc(arb, x, radius)
+            y = disc(arb, x, radius)
             for _ in self._counted_steps():
                 y += h * run(y, *parameters)[0]
             if y.rad() < arb(2) ** (16 - bits):
                 return y.mid(), y.rad()
         for _ in self._counted_steps():
-            _, slope, push = self._spread(_disc(kind, x, radius), parameters, radii)
+            _, slope, push = self._spread(disc(kind, x, radius), parameters, radii)
             x += h * run(x, *theta)[0]
             radius = (radius * abs(1 + h * slope) + h * push + x.rad()).upper()
             x = x.mid()
@@ -148,7 +149,7 @@ class Trajectory:
             (speed,) = self._f.on(BALLS)(x, *theta)
             reach, horizon = self._horizon(x, speed, theta, reach)
             h = _step(left, horizon / _shortening(bits))
-            h, radius = self._carry(_disc(kind, x, radius), speed, h, parameters, radii)
+            h, radius = self._carry(disc(kind, x, radius), speed, h, parameters, radii)
             x = self._taylor_step(x, speed, theta, h, horizon, bits)
             x, radius, left = x.mid(), (radius + x.rad()).upper(), left - h
             if left.is_zero():
@@ -163,8 +164,8 @@ class Trajectory:
         That holds if the states stay in a disc of radius r, on which T·|∂f/∂x| ≤ ¾.
         """
         run, theta = self._slope.on(BOXES), list(map(acb, theta))
-        for _ in range(24):
-            f, slope = run(_disc(acb, x, reach), *theta)
+        for attempt in range(24):
+            f, slope = run(disc(acb, x, reach), *theta)
             if not (f.is_finite() and slope.is_finite()):
                 reach /= 2
                 continue
@@ -173,7 +174,7 @@ class Trajectory:
             by_slope = (0.75 / (slope.abs_upper() + 2**-20)).lower()
             balance = float(by_slope / by_disc)  # steers the radius to where the two agree
             reach = (reach * min(max(balance**0.3, 0.5), 2)).mid()
-            if balance > 0.25 and (horizon := min(by_disc, by_slope)) > 2**-20:
+            if (horizon := min(by_disc, by_slope)) > 2**-20 and (balance > 0.25 or attempt > 2):
                 return reach, horizon
         raise _Lost
 
@@ -225,6 +226,11 @@ class Trajectory:
         return x + speed * h * s
 
 
+def has_ode(roots: Iterable[Formula]) -> bool:
+    """Whether every evaluation solves an ODE, which costs a thousand times as much as without."""
+    return any(f.uses and isinstance(f.data, Trajectory) for f in fm.walk(roots))
+
+
 def _step(left: Any, longest: Any) -> Any:
     """About an equal share of the time left, with few bits so that what remains stays exact."""
     share = float(left) / math.ceil(float(left / longest))
@@ -237,11 +243,6 @@ def _shortening(bits: int) -> float:
     return max(2.5, bits / 40)
 
 
-def _disc(kind: Any, centre: Any, radius: Any) -> Any:
-    around = arb(0, radius)
-    return centre + around if kind is arb else acb(centre + around, around)
-
-
 def _inflated(reached: Any, start: Any) -> Any:
     slack = (abs(reached - start.mid()).upper() - start.real.rad()) / 4 + start.real.rad() / 64
-    return reached + _disc(type(reached), arb(0), abs(slack).upper() + 2**-60)
+    return reached + disc(type(reached), arb(0), abs(slack).upper() + 2**-60)
