@@ -89,6 +89,19 @@ class Algebra(Inverses):
                 )
         return self.reduce(self._values[root])
 
+    def paired_with(self, value: Value, x: Term) -> Term:
+        """A guess at the W for which a scalar is tr(WᵀX) plus terms that do not hold X."""
+        char, (top, bottom) = next(iter(self.value(x)), ""), field.parts(value)
+        parts = []
+        for i in field.unknowns(top):
+            atom = self.scalars.atoms[i]
+            turns = self.turns(atom.data) if atom.kind == "trace" else []
+            if turn := next((turn for turn in turns if turn[0] == char), None):
+                parts.append(
+                    {self.mirror(turn[1:]): field.divided(top, field.unknown(i))[0] / bottom}
+                )
+        return self.term(self.reduce(total(parts)), x.shape)
+
     def _scalar(self, term: Term) -> Value:
         scalars = self.scalars
         values = [self.scalar(arg) for arg in term.args if not arg.shape or term.op == "scalar"]

@@ -126,7 +126,8 @@ class Completion(Words):
 
     def _has_traces(self, poly: Poly) -> bool:
         atoms = [self.scalars.atoms[i] for c in poly.values() for i in unknowns(c)]
-        return any(atom.term.op in ("trace", "dimension") for atom in atoms)
+        ops = ("trace", "dimension") if poly.keys() == {""} else ("trace",)
+        return any(atom.term.op in ops for atom in atoms)
 
     def settle(self, with_traces: bool = False) -> None:
         """Find all that follows within the limit on work."""

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from ..errors import Unsupported
 from ..terms import graph as g
-from ..terms.calculus import worked_out
+from ..terms.calculus import differential, worked_out
 from ..terms.facts import (
     ORDERS,
     RANKS,
@@ -88,7 +88,15 @@ class Context:
                 raise Rejected(f"{term} is not part of the claim")
             if term.op == "limit" and term not in self._defined:
                 raise Unsupported(f"a limit inside another limit or a derivative: {term}")
-            result = series.limit(result, self) if term.op == "limit" else worked_out(result)
+            if term.op == "limit":
+                result = series.limit(result, self)
+            else:
+                try:
+                    result = worked_out(result)
+                except Unsupported:
+                    if term.op != "grad" or term not in self._defined:
+                        raise
+                    result = self._gradient(*result.args)
             if term in self._defined:
                 self._require(result)
         elif term in self._defined and term in self._binding:
@@ -96,6 +104,17 @@ class Context:
             for fact in consequences(result):
                 self.add(fact)
         return result
+
+    def _gradient(self, body: Term, x: Term, point: Term) -> Term:
+        """G with df = tr(GᵀD) for a new variable D, read off the normal form of df."""
+        step = g.variable(f"direction {len(self._plain)}", x.shape)
+        change = g.substitute(differential(body, x, step), {x: point})
+        self._require(change)
+        found = self.algebra.paired_with(self.algebra.scalar(change), step)
+        is_new = step not in g.walk(found, *self.problem.terms)
+        if not (is_new and self.is_zero(change - g.trace(self.tidy(found).T * step))):
+            raise Unsupported(f"the gradient of {body}")
+        return found
 
     def _require(self, root: Term) -> None:
         for term in g.walk(root, skip=self._defined):

@@ -168,7 +168,9 @@ class Scalars:
             slope, rest = field.divided(relation, field.unknown(index))
             if index not in field.unknowns(slope) and self.is_nonzero(slope):
                 kind = self.atoms[index].kind
-                rank = (kind != "dimension", not field.unknowns(slope), kind != "variable", index)
+                # A logarithm could not follow a power or a root that had been solved for.
+                is_free = kind not in ("dimension", "exp", "power", "root")
+                rank = (is_free, not field.unknowns(slope), kind != "variable", index)
                 options.append((rank, -rest / slope))
         if not options:
             return False

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ..kernel import field
 from ..kernel.field import UNITY, Value
-from ..kernel.rules import below_tangent, inner_products
-from ..kernel.words import total
+from ..kernel.rules import below_tangent, inner_products, product_rule
 from ..terms import graph as g
 from ..terms.facts import Fact, fact
 from ..terms.graph import Term
@@ -71,6 +70,7 @@ def _of_determinants(attempt: Attempt, x: Term) -> Iterator[Bound]:
         logs += exps
     forms = [attempt.known.tidy(m) if m.op == "mul" and m.rows is not ONE else m for m in matrices]
     forms = [g.mul(*g.factors(m)[1]) if m.rows is not ONE else m for m in matrices] + forms
+    forms += [part for m in matrices for part in _symmetrised(attempt, m)]
     distinct: dict[object, Term] = {}
     for m in [*forms, *map(g.unit, forms)]:
         signed = fact("spd" if logs else "psd", m)
@@ -93,6 +93,20 @@ def _of_determinants(attempt: Attempt, x: Term) -> Iterator[Bound]:
             yield _by_rule(attempt, "tangent", below_tangent, a, best)
 
 
+def _symmetrised(attempt: Attempt, x: Term) -> list[Term]:
+    """M and M + P, whose determinants give that of I + M⁻¹P."""
+    algebra = attempt.algebra
+    if attempt.known.holds(fact("symmetric", x)):
+        return []
+    for m in [t.args[0] for t in g.walk(x) if t.op == "inv" and t.shape == x.shape]:
+        for pair in ((m, x), (x, m)):
+            product = algebra.value(g.mul(*pair))
+            if product == algebra.transpose(product):
+                attempt.step("det_product", product_rule(*pair), *pair)
+                return [m, attempt.known.tidy(g.mul(*pair))]
+    return []
+
+
 def _ordered(attempt: Attempt, a: Term, b: Term, goal: Fact, mapped: Fact) -> bool:
     return (
         attempt.establish(fact("leq", a, b))
@@ -103,21 +117,14 @@ def _ordered(attempt: Attempt, a: Term, b: Term, goal: Fact, mapped: Fact) -> bo
 
 def _stationary(attempt: Attempt, x: Term, matrix: Term) -> Term | None:
     """Where tr(WX) - c·log det X is least, which is the place for a tangent: X = cW⁻¹."""
-    algebra, scalars = attempt.algebra, attempt.algebra.scalars
+    algebra = attempt.algebra
     top = field.parts(algebra.scalar(x))[0]
-    log = algebra.scalar(g.function("log", g.det(matrix)))
-    char, c = next(iter(algebra.value(matrix))), -field.divided(top, log)[0]
-    if len(char) != 1 or not scalars.is_nonzero(c):
+    c = -field.divided(top, algebra.scalar(g.function("log", g.det(matrix))))[0]
+    if not algebra.scalars.is_nonzero(c):
         return None
-    parts = []
-    for i in field.unknowns(top):
-        word = scalars.atoms[i].data if scalars.atoms[i].kind == "trace" else ""
-        if word.count(char) == 1:
-            rest = "".join(word.split(char)[::-1])
-            half = field.divided(top, field.unknown(i))[0] / c / 2
-            parts += [{rest: half}, {algebra.mirror(rest): half}]
-    weight = algebra.term(algebra.reduce(total(parts)), matrix.shape)
-    if len(total(parts)) < 2 or not attempt.is_first("stationary", matrix):
+    paired = algebra.paired_with(top / c / 2, matrix)
+    weight = attempt.known.tidy(paired + paired.T)
+    if weight.op != "add" or not attempt.is_first("stationary", matrix):
         return None
     if not attempt.establish(fact("spd", weight)):
         return None

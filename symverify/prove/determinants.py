@@ -7,13 +7,13 @@ meets another's, or itself, or a multiple of the identity.
 
 import heapq
 from collections.abc import Iterator
-from itertools import combinations, count
+from itertools import combinations, count, permutations
 from os.path import commonprefix
 
 from ..kernel.field import UNITY
 from ..kernel.proof import Step
 from ..kernel.rules import product_rule, sylvester_rule
-from ..kernel.words import UNIT, Poly, minus, rank, scaled
+from ..kernel.words import Poly, minus, rank, scaled
 from ..terms import graph as g
 from ..terms.facts import fact
 from ..terms.graph import Term
@@ -95,6 +95,9 @@ class _Paths:
         starts = [(self.algebra.value(x), x.rows) for x in matrices]
         for i, start in enumerate(starts):
             seen.setdefault(self._key(*start), (i, ()))
+        for x, y in permutations([x for x in matrices if x.op == "add"][:4], 2):
+            if x.shape == y.shape and self._key(self.algebra.value(x * y), x.rows) in seen:
+                found.append(Step("det_product", product_rule(x, y), (x, y)))
         serial = count()
         for i, (poly, n) in enumerate(starts):
             heap: list[tuple[int, int, Poly, Size, Steps]] = [(0, 0, poly, n, ())]
@@ -110,7 +113,7 @@ class _Paths:
                     key = self._key(core, size)
                     if is_trivial or key in seen:
                         # Meeting its own inverse tells little, so the search goes on.
-                        end = _INVERSE if new == UNIT and len(steps) == 1 else _SOLVED
+                        end = _INVERSE if new.keys() == {""} and len(steps) == 1 else _SOLVED
                         owner, other = (end, ()) if is_trivial else seen[key]
                         is_loop = owner == i and not path and not other and core != poly
                         if (owner != i or is_loop) and owner not in met:

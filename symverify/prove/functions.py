@@ -19,6 +19,7 @@ def identify(attempt: Attempt, goal: Fact) -> Iterator[bool]:
         if term.op in _RULES and not attempt.once & {("identified", term)}:
             yield any(_confirm(attempt, term, guess) for guess in _guesses(attempt, term, goal))
     yield _intertwine(attempt)
+    yield _on_eigenvectors(attempt)
 
 
 def _confirm(attempt: Attempt, term: Term, guess: Term) -> bool:
@@ -109,4 +110,20 @@ def _intertwine(attempt: Attempt) -> bool:
                     if link.is_square and attempt.known.holds(fact("invertible", link)):
                         x, y = left * link, g.inv(link)  # similar matrices have one trace
                         attempt.step("cyclic", fact("equal", g.trace(x * y), g.trace(y * x)), x, y)
+    return found
+
+
+def _on_eigenvectors(attempt: Attempt) -> bool:
+    """MV = cV gives √M·V = √c·V."""
+    algebra, found = attempt.algebra, False
+    links = [t for t in attempt.terms if t.op in ("variable", "ones") and not t.is_square][:6]
+    roots = [letter.term for letter in algebra.letters.values() if letter.kind == "root"]
+    for root, link in product(roots, links):
+        if link.rows is not root.rows:
+            continue
+        c = algebra.ratio(algebra.value(root.args[0] * link), algebra.value(link))
+        if c and attempt.is_first("eigenvector", root, link):
+            small = g.sqrtm(algebra.scalars.term(c) * g.identity(link.cols))
+            moved = fact("equal", root * link, link * small)
+            found |= attempt.step("intertwine", moved, root, link, small)
     return found

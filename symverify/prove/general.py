@@ -2,8 +2,9 @@
 
 from ..kernel.proof import Step
 from ..terms import graph as g
-from ..terms.facts import Fact, fact
+from ..terms.facts import Fact, Problem, fact
 from ..terms.graph import Term
+from ..terms.structure import Structure
 from .attempt import Attempt
 
 _MOST_NAMES = 12
@@ -19,7 +20,10 @@ def by_generalising(attempt: Attempt) -> bool:
         return False
     hidden: list[Term] = []
     for name in names[::-1][:_MOST_NAMES]:
-        if name in g.walk(*goal.args, skip=hidden):
+        # Trials can miss what breaks an inequality, so there a name must have a variable to itself.
+        outside = g.walk(*goal.args, skip={*hidden, name})
+        is_free = goal.kind == "equal" or not set(outside).issuperset(g.variables(name))
+        if is_free and name in g.walk(*goal.args, skip=hidden):
             step = _lemma(attempt, [*hidden, name])
             hidden += [name] * attempt.strategy.is_plausible(attempt.checker.lemma(step))
     if not hidden:
@@ -30,14 +34,19 @@ def by_generalising(attempt: Attempt) -> bool:
 
 
 def _lemma(attempt: Attempt, hidden: list[Term]) -> Step:
-    goal, structure = attempt.problem.goal, attempt.known.structure
-    visible = {*g.walk(*goal.args, skip=hidden), *hidden}
+    using = what_is_left(attempt.problem, hidden, attempt.known.structure)
+    return Step("lemma", attempt.problem.goal, tuple(hidden), using)
+
+
+def what_is_left(problem: Problem, hidden: list[Term], structure: Structure) -> tuple[Fact, ...]:
+    """The hypotheses on what stays visible, and the strongest property of each hidden name."""
+    visible = set(g.walk(*problem.goal.args, skip=hidden))
 
     def is_relevant(item: Fact) -> bool:
         return visible.issuperset(t for t in g.walk(*item.args, skip=hidden) if t.op == "variable")
 
-    using = [item for item in attempt.problem.hypotheses if is_relevant(item)]
+    using = list(filter(is_relevant, problem.hypotheses))
     for name in hidden:
         kinds = _PROPERTIES if name.is_square else _PROPERTIES[-2:]
         using += [fact(kind, name) for kind in kinds if structure.has(kind, name)][:1]
-    return Step("lemma", goal, tuple(hidden), tuple(using))
+    return tuple(using)

@@ -22,6 +22,7 @@ from .attempt import Attempt
 
 Match = tuple[Fact, tuple[Term, ...]]  # a lemma, and the terms that it is about
 _DEEP = 5  # levels of names or shared inverses; anything shallower is simply expanded
+DEEPER_THAN_A_FORMULA = 10  # below it, the names may be those of a single derivation
 _LARGEST_LEMMA = 160  # terms
 
 
@@ -37,11 +38,11 @@ def _levels(terms: list[Term]) -> dict[Term, int]:
     return {term: depths[term] for term in terms if term in marked}
 
 
-def is_long(problem: Problem) -> bool:
+def is_long(problem: Problem, levels: int = _DEEP) -> bool:
     terms = g.walk(*problem.goal.args)
     if any(term.op in g.BINDERS for term in terms):
         return False
-    return max(_levels(terms).values(), default=0) >= _DEEP
+    return max(_levels(terms).values(), default=0) >= levels
 
 
 def by_lemmas(attempt: Attempt) -> bool:

@@ -87,10 +87,12 @@ class Prover:
 
 def _plans(problem: Problem, depth: int) -> Iterator[Callable[[Attempt], bool]]:
     """Each starts afresh, since a failed one leaves the algebra cluttered."""
-    if recursion.is_long(problem):
+    if recursion.is_long(problem, recursion.DEEPER_THAN_A_FORMULA):
         yield recursion.by_lemmas
-    if depth == 1 and problem.goal != FALSE:
+    elif depth == 1 and problem.goal != FALSE:
         yield general.by_generalising
+        if recursion.is_long(problem):
+            yield recursion.by_lemmas
     yield _solve
     if _semidefinite(problem):
         yield _solve_with_roots

@@ -33,6 +33,8 @@ def shortened(root: Term, structure: Structure, keep_form: bool = False) -> Term
             return _transposed(term.args[0], structure)
         if term.op == "mul":
             return _merged(term)
+        if term.op in ("scalar", "trace") and g.is_zero(term.args[0]):
+            return g.number(0)
         if term.op == "scalar" and g.factors(term.args[0])[0]:
             scalars, matrices = g.factors(term.args[0])
             return g.mul(*scalars, *(g.scalar(g.mul(*matrices)),) * (matrices[0].op != "identity"))
@@ -61,6 +63,8 @@ def _transposes(root: Term) -> int:
 
 def _merged(term: Term) -> Term:
     scalars, matrices = g.factors(term)
+    if any(map(g.is_zero, term.args)):
+        return g.zero(term.shape)
     merged: list[Term] = []
     for matrix in matrices:
         root = matrix.args[0] if matrix.op == "inv" else matrix

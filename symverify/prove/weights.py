@@ -31,6 +31,10 @@ def use_blocks(attempt: Attempt) -> None:
             continue
         for i, place in enumerate(places):
             attempt.step("rewrite", fact(item.kind, rows[i][i]), g.mul(place.T, x, place))
+        if grid.data == 2 and any(side.shape == x.shape for side in attempt.problem.goal.args):
+            flip = places[0] * places[0].T - places[1] * places[1].T
+            attempt.weights.add(g.mul(flip.T, x, flip))
+            attempt.step("algebra", fact("psd", g.mul(flip.T, x, flip)))
         for i, j in ((0, 1), (1, 0)) if grid.data == 2 else ():
             pivot, side = rows[i][i], rows[i][j]
             is_regular = attempt.known.holds(fact("invertible", pivot))

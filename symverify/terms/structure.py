@@ -82,6 +82,10 @@ class Structure:
     def _give(self, term: Term, flags: int) -> None:
         self._given.append((term, flags))
         term = g.unnamed(term)
+        if flags & SYMMETRIC and term.op == "block" and term.data**2 == len(term.args):
+            corners = term.args[:: term.data + 1]
+            for corner in corners * all(corner.is_square for corner in corners):
+                self._give(corner, flags & (SPD if flags & SEMIDEFINITE else SYMMETRIC))
         if flags & SYMMETRIC and term.shape and term not in self._symmetric:
             if self._forms and self.form(term) is self.form(term.T):
                 return
