@@ -1,4 +1,4 @@
-"""The pages of a report, as document nodes: one for each file, and an index."""
+"""The pages of a report, as document nodes: those of each file, and an index."""
 
 import os
 from collections import Counter
@@ -13,6 +13,7 @@ from ..sphinxext import rendering
 from ..sphinxext.rendering import Cell
 
 Accounts = dict[Outcome, Account]
+_PAGE_LENGTH = 80  # results; a browser typesets all of a page before it responds
 
 
 class Page(NamedTuple):
@@ -28,12 +29,13 @@ def pages_of(checked: dict[Path, list[Outcome]]) -> list[Page]:
     shared = os.path.commonpath([path.parent for path in found] or [Path()])
     pages, uses = [], Counter[str]()
     for path, outcomes in found.items():
-        title = path.relative_to(shared).as_posix()
-        name = nodes.make_id(f"file {title[-100:]}")
-        uses[name] += 1
-        pages.append(
-            Page(name if uses[name] == 1 else f"{name}_{uses[name]}", title, path, outcomes)
-        )
+        file = path.relative_to(shared).as_posix()
+        stem, starts = nodes.make_id(f"file {file[-100:]}"), range(0, len(outcomes), _PAGE_LENGTH)
+        for part, start in enumerate(starts, 1):
+            uses[stem] += 1
+            name = stem if uses[stem] == 1 else f"{stem}_{uses[stem]}"
+            title = f"{file}, part {part} of {len(starts)}" if starts[1:] else file
+            pages.append(Page(name, title, path, outcomes[start : start + _PAGE_LENGTH]))
     return pages
 
 

@@ -190,6 +190,14 @@ def test_a_report_names_files_from_the_folder_that_they_share(script, run, tmp_p
     assert tmp_path.name not in index
 
 
+def test_a_long_file_is_reported_in_parts(script, run):
+    path = script("s.py", "for _ in range(80): sv.Claim(sv.equal(A, A))\n" + WRONG)
+    assert run("report", path, "-o", "site")[0] == 1
+    assert 'href="file-s-py_2.html#result-0">s.py:6<' in Path("site/index.html").read_text("utf-8")
+    last = Path("site/file-s-py_2.html").read_text("utf-8")
+    assert "s.py, part 2 of 2" in last and "refuted, expected proved" in last
+
+
 def test_a_report_escapes_text_and_replaces_only_its_own_files(script, run):
     body = r"""
         X = sp.MatrixSymbol(r"\href{x}{<img>}", n, n)
