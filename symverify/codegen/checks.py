@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import mpmath
 import numpy as np
+import sympy as sp
 from scipy.linalg.lapack import dpotrf
 
 from ..terms.graph import Term
@@ -14,7 +16,7 @@ from .single import Array, NotDefinite
 
 FLOAT = np.dtype(float)
 _SLACK = 1e-6  # relative to a matrix's entries; rounding, even in float32, stays below it
-_CORNER = 16
+_CORNER, _MEMBERS = 32, 16  # how much of a matrix, and of a batch, is checked in full
 
 
 def as_floats(value: Any, name: str) -> Array:
@@ -24,13 +26,20 @@ def as_floats(value: Any, name: str) -> Array:
     try:
         if np.ma.is_masked(value):
             raise ValueError("some entries are masked")
-        array = np.asarray(value)
+        array = np.asarray(with_rows(value))
         if array.dtype.kind not in "biufO" or value is None:
             raise TypeError(f"got {type(value).__name__ if not array.ndim else array.dtype.name}")
         return array.astype(FLOAT, copy=False)[()]
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"{plain(name)} must be a real number or an array of them: {error}") from None
+        raise kind(
+            f"{plain(name)} must be a real number or a dense array of them: {error}"
+        ) from None
+
+
+def with_rows(value: Any) -> Any:
+    """NumPy would read a matrix of mpmath as one long row."""
+    return value.tolist() if isinstance(value, mpmath.matrix | sp.MatrixBase) else value
 
 
 def spot_checks(
@@ -46,16 +55,17 @@ def spot_checks(
             if has(kind, term)
         ]
         return list(found[:1])
-    if is_column or not term.is_square:
-        return []
-    checks: list[Callable[[Array], None]] = []
-    if has("diagonal", term):
-        checks.append(partial(_check_diagonal, name))
-    elif has("symmetric", term):
-        checks.append(partial(_check_first_members if is_batch else _check_first_row, name))
-    if has("spd", term) and not (is_batch or is_factored):
-        checks.append(partial(_check_corner, name))
-    return checks
+    checks: list[Callable[[str, Array], None]] = []
+    if is_column:
+        checks += [_check_positive] * has("spd", term)
+    elif term.is_square:
+        if has("diagonal", term):
+            checks.append(_check_diagonal)
+        elif has("symmetric", term):
+            checks.append(_check_symmetric_batch if is_batch else _check_symmetric)
+        if has("spd", term) and not is_factored:
+            checks.append(_check_definite_batch if is_batch else _check_definite)
+    return [partial(check, name) for check in checks]
 
 
 def _check_sign(name: str, word: str, is_wrong: Any, value: Array) -> None:
@@ -70,26 +80,42 @@ def _check_diagonal(name: str, a: Array) -> None:
         raise ValueError(f"{name} is declared diagonal, but has entries off its diagonal")
 
 
-def _check_first_row(name: str, a: Array) -> None:
-    if a[0].tobytes() != a[:, 0].tobytes():
-        _check_symmetric(name, a)
-
-
-def _check_first_members(name: str, a: Array) -> None:
-    _check_symmetric(name, a[:_CORNER])
-
-
 def _check_symmetric(name: str, a: Array) -> None:
-    row, column = a[..., 0, :], a[..., 0]
-    if not np.array_equal(row, column):
-        scale = np.abs(row).max(-1) + np.abs(a.diagonal(0, -1, -2)).max(-1)
-        if (np.abs(row - column).max(-1) > _SLACK * scale).any():
+    part, mirror = (a, a.T) if len(a) <= _CORNER else (a[:1], a.T[:1])
+    if part.tobytes() != mirror.tobytes():
+        _check_nearly_symmetric(name, a)
+
+
+def _check_symmetric_batch(name: str, a: Array) -> None:
+    _check_nearly_symmetric(name, a[:_MEMBERS])
+
+
+def _check_nearly_symmetric(name: str, a: Array) -> None:
+    count = _CORNER if a.shape[-1] <= _CORNER else 1
+    rows, columns = a[..., :count, :], a.mT[..., :count, :]
+    if not np.array_equal(rows, columns):
+        scale = np.abs(rows).max((-2, -1)) + np.abs(a.diagonal(0, -1, -2)).max(-1)
+        if (np.abs(rows - columns).max((-2, -1)) > _SLACK * scale).any():
             raise ValueError(f"{name} is declared symmetric, but differs from its transpose")
 
 
-def _check_corner(name: str, a: Array) -> None:
-    corner = a if len(a) <= _CORNER else a[:_CORNER, :_CORNER]
-    if dpotrf(corner)[1] and is_indefinite(corner):
+def _check_positive(name: str, diagonal: Array) -> None:
+    if diagonal.min() <= 0:
+        raise not_definite(name)
+
+
+def _check_definite(name: str, a: Array) -> None:
+    if len(a) > _CORNER:
+        _check_positive(name, a.diagonal())
+        a = a[:_CORNER, :_CORNER]
+    if dpotrf(a)[1] and is_indefinite(a):
+        raise not_definite(name)
+
+
+def _check_definite_batch(name: str, a: Array) -> None:
+    _check_positive(name, a.diagonal(0, -1, -2))
+    corners = a[:_MEMBERS, :_CORNER, :_CORNER]
+    if fails_to_factor(corners) and is_indefinite(corners):
         raise not_definite(name)
 
 

@@ -16,7 +16,7 @@ from ..terms.facts import Fact
 from ..terms.names import plain
 from ..terms.printing import text
 from ..terms.reals import eye, is_matrix
-from .checks import not_definite
+from .checks import not_definite, with_rows
 from .floats import Floats, Unlimited, accurate_values
 from .formula import Formula
 from .layout import Layout, read_layout
@@ -85,8 +85,7 @@ def _broken(item: Fact) -> ValueError:
 
 
 def _exact_array(value: Any, name: str) -> Any:
-    has_rows = isinstance(value, mpmath.matrix | sp.MatrixBase)
-    array = np.array(value.tolist() if has_rows else value, dtype=object)
+    array = np.array(with_rows(value), dtype=object)
     try:
         return np.array([_exact(x) for x in array.flat], dtype=object).reshape(array.shape)
     except (TypeError, ValueError, ArithmeticError) as error:

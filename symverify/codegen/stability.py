@@ -11,6 +11,7 @@ import numpy as np
 
 from ..language.statements import equal
 from ..terms.names import plain
+from .checks import with_rows
 from .formula import Formula
 from .function import NumpyFunction
 from .precise import PreciseFunction
@@ -121,7 +122,7 @@ def _row(
 
 
 def _relative_error(value: Any, reference: Any) -> float:
-    exact = np.ravel(reference.tolist() if isinstance(reference, mpmath.matrix) else reference)
+    exact = np.ravel(with_rows(reference))
     if not np.isfinite(value).all():
         return math.inf
     gap = mpmath.norm([float(x) - y for x, y in zip(np.ravel(value), exact)])

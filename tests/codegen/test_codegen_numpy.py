@@ -181,6 +181,26 @@ def test_other_broken_promises(backend):
         sv.lambdify(G, G.T, m < n, backend)(np.eye(2))
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.diag([1] * 40 + [-1]),
+        np.eye(20) + np.rot90(np.eye(20)) * 2,
+        [np.eye(2)] * 20 + [-np.eye(2)],
+        [[[1, 2], [2, 1]]] * 20,
+        [[1, 0, 0], [0, 2, 1], [0, 0, 2]],
+    ],
+)
+def test_a_matrix_that_is_never_factored_is_still_checked(value):
+    with pytest.raises(ValueError, match=r"^S is declared"):
+        sv.lambdify(S, S * S, sv.spd(S))(value)
+
+
+def test_matrices_of_mpmath_and_sympy_are_arrays_too():
+    f = sv.lambdify([A, x], A * x)
+    assert f(mpmath.matrix([[1, 2], [3, 4]]), sp.Matrix([1, 1])).tolist() == [[3], [7]]
+
+
 def test_bad_formulas_are_refused_at_once():
     with pytest.raises(ValueError, match="depends on x"):
         sv.lambdify([A], A * x)
