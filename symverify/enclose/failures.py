@@ -25,6 +25,19 @@ class Flaw(Exception):
         super().__init__(index, place)
         self.index, self.place = index, list(place)
 
+    def describe(self, labels: Sequence[str], variables: Sequence[Any]) -> str:
+        """`labels` name the densities, which are the first integrands."""
+        label = labels[self.index] if self.index < len(labels) else "the integrand"
+        pairs = [(x, at) for x, at in zip(variables, self.place) if at is not None]
+        place = ", ".join(f"{getattr(x, 'name', x)} = {_roughly(at)}" for x, at in pairs)
+        return f"{label} {self.complaint}" + (f" near {place}" if place else "")
+
+
+def _roughly(x: Any) -> str:
+    if not abs(x) < 2**62:
+        return "-oo" if x.mid() < 0 else "oo"
+    return f"{float(x) if abs(x) > 1e-100 else 0:.6g}"
+
 
 class Divergent(Flaw):
     complaint = "is not integrable"

@@ -39,6 +39,10 @@ class Interval:
     def is_finite(self) -> bool:
         return self.lo.is_finite() and self.hi.is_finite()
 
+    @property
+    def width(self) -> Any:
+        return self.hi - self.lo
+
     def ball(self) -> Any:
         return self.lo.union(self.hi)
 

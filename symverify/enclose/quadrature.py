@@ -45,7 +45,7 @@ class Quadrature:
         self._pieces = decompose(integrands, ranges, self._cuts)
         self._cells: list[Cell] = []
         self._masses: dict[int, Any] = {}
-        self.visited: list[Cell] = []  # the cells of the last sum
+        self._visited: list[Cell] = []  # the cells of the last sum
 
     def enclose(self, bits: int) -> list[Any]:
         """Balls around the integrals. If time runs out they are wider than asked, but valid."""
@@ -63,6 +63,11 @@ class Quadrature:
                     cuts.append(c)
                 self._pieces = decompose(self._integrands, self._ranges, self._cuts)
                 self._masses = {}
+
+    def some_points(self) -> list[list[Any]]:
+        """Where the last sum looked, in the original variables."""
+        cells = [cell for cell in self._visited if not cell.is_tail]
+        return [cell.place() for cell in cells[:: 1 + len(cells) // 64]]
 
     def _survey(self) -> None:
         self._cells = [c for piece in self._pieces for c in first_cells(piece, self._densities)]
@@ -119,11 +124,11 @@ class Quadrature:
             totals = [arb(0)] * len(tolerances)
             heap: list[Any] = []
             order = count()
-            self.visited = []
+            self._visited = []
             self._nodes = Nodes(slack=1 if len(self._ranges) > 1 else 1.5 if bits < 400 else 3)
 
             def settle(cell: Cell, values: dict[int, Any]) -> None:
-                self.visited.append(cell)
+                self._visited.append(cell)
                 for i, bound in enumerate(cell.bounds):
                     totals[i] += values[i] if i in values else bound.ball()
                 # The heaviest cells come first, and soon show the masses better than the survey.
@@ -203,5 +208,5 @@ class Quadrature:
 
 def _excess(cell: Cell, tolerances: list[Any]) -> list[float]:
     """By how many bits each crude bound is too wide."""
-    widths = (bound.hi - bound.lo for bound in cell.bounds)
+    widths = (bound.width for bound in cell.bounds)
     return [0 if w <= t else log2(w / t) for w, t in zip(widths, tolerances)]

@@ -4,7 +4,6 @@ from typing import Any
 
 from flint import arb
 
-from ..language.nodes import expression
 from . import formula as fm
 from .enclosure import Enclosure
 from .evaluate import value
@@ -33,14 +32,14 @@ def hellinger(p: Any, q: Any, *ranges: Any, digits: int = 50, timeout: float = 1
     Traceback (most recent call last):
     symverify.enclose.failures.DensityError: the density p is not integrable near x = 0
     """
-    task = Task("D_H", (p, q), ranges, digits)
-    overlap = fm.mul(map(_root, task.formulas))
+    task = Task("D_H", (p, q), ranges, digits, timeout)
+    overlap = fm.mul(map(_root, task.densities))
 
     def attempt(bits: int) -> Interval:
-        first, second, both = task.integrals([overlap], [(0, 1)]).enclose(bits)
+        first, second, both = task.integrate(bits, (overlap, (0, 1)))
         return Interval.of(1 - both / (first * second).sqrt()).meet(_UNIT) ** fm.HALF
 
-    return task.distance(attempt, _UNIT, timeout)
+    return task.enclose_distance(attempt, _UNIT)
 
 
 def kl_divergence(
@@ -52,20 +51,20 @@ def kl_divergence(
     >>> kl_divergence(sp.exp(-x), sp.exp(-2 * x), (x, 0, sp.oo), digits=10)  # 1 − log 2
     [0.306852819440, 0.306852819441]
     """
-    task = Task("D_KL", (p, q), ranges, digits)
-    p, q = task.formulas
+    task = Task("D_KL", (p, q), ranges, digits, timeout)
+    p, q = task.densities
     integrand = p * (fm.log(fm.absolute(p)) - fm.log(fm.absolute(q)))
 
     def attempt(bits: int) -> Interval:
         try:
-            first, second, total = task.integrals([integrand], [(0,)]).enclose(bits)
+            first, second, total = task.integrate(bits, (integrand, (0,)))
         except Undefined as flaw:
             if flaw.index == 2:
                 flaw.index, flaw.complaint = 1, "is zero where p is not, which makes D_KL infinite,"
             raise
         return Interval.of(total / first - (first / second).log())
 
-    return task.distance(attempt, _POSITIVE, timeout)
+    return task.enclose_distance(attempt, _POSITIVE)
 
 
 def total_variation(
@@ -77,12 +76,11 @@ def total_variation(
     >>> total_variation(x, x**3, (x, 0, 1), digits=3)  # 1/4
     [0.24999, 0.25001]
     """
-    task = Task("D_TV", (p, q), ranges, digits)
-    p, q = task.formulas
-    (f, g), (h, k) = map(fm.split_exponential, task.formulas)
+    task = Task("D_TV", (p, q), ranges, digits, timeout)
+    (f, g), (h, k) = map(fm.split_exponential, task.densities)
 
     def attempt(bits: int) -> Interval:
-        first, second = task.integrals([], []).enclose(bits)
+        first, second = task.integrate(bits)
         if not (first > 0 and second > 0):
             return _UNIT
         # The distance is P(A) − Q(A) on A = {p/q > first/second}. Moving that threshold by a
@@ -93,12 +91,12 @@ def total_variation(
         test = f * fm.exp(gap) - h
         if not (f / h).uses and f is not fm.ZERO:
             test = gap + fm.log(f / h)
-        inside = [fm.select(test, density, fm.ZERO) for density in (p, q)]
-        *_, p_inside, q_inside = task.integrals(inside, [(0,), (1,)]).enclose(bits)
+        inside = [(fm.select(test, p, fm.ZERO), (i,)) for i, p in enumerate(task.densities)]
+        *_, p_inside, q_inside = task.integrate(bits, *inside)
         least = p_inside / first - q_inside / second
         return Interval(least, least + slip)
 
-    return task.distance(attempt, _UNIT, timeout)
+    return task.enclose_distance(attempt, _UNIT)
 
 
 def evidence(p: Any, *ranges: Any, digits: int = 50, timeout: float = 120) -> Enclosure:
@@ -108,12 +106,12 @@ def evidence(p: Any, *ranges: Any, digits: int = 50, timeout: float = 120) -> En
     >>> evidence(sp.exp(-(x**4)), (x, -sp.oo, sp.oo), digits=10)
     [1.81280495411, 1.81280495412]
     """
-    task = Task("Z", (p,), ranges, digits)
+    task = Task("Z", (p,), ranges, digits, timeout)
 
     def attempt(bits: int) -> Interval:
-        return Interval.of(*task.integrals([], []).enclose(bits))
+        return Interval.of(*task.integrate(bits))
 
-    return task.refine(attempt, _POSITIVE, timeout, lambda: None)
+    return task.enclose(attempt, _POSITIVE, near_zero=lambda: None)
 
 
 def posterior_mean(
@@ -127,17 +125,16 @@ def posterior_mean(
     >>> posterior_mean(x**48 * (1 - x) ** 52, (x, 0, 1), digits=10)  # 49/102
     [0.480392156862, 0.480392156863]
     """
-    task = Task("mean", (p,), ranges, digits)
+    task = Task("mean", (p,), ranges, digits, timeout)
     if of is None and len(task.variables) > 1:
         raise TypeError(f"say of what the mean is wanted, as in of={task.variables[0]}")
-    task.formulas.append(task.read(task.variables[0] if of is None else expression(of), "`of`"))
-    integrand = fm.mul(task.formulas)
+    integrand = task.densities[0] * task.read(task.variables[0] if of is None else of, "`of`")
 
     def attempt(bits: int) -> Interval:
-        mass, total = task.integrals([integrand], [(1,)]).enclose(bits)
+        mass, total = task.integrate(bits, (integrand, (1,)))
         return Interval.of(total / mass)
 
-    return task.refine(attempt, WHOLE, timeout)
+    return task.enclose(attempt, WHOLE)
 
 
 def value_of(constant: Any, *, digits: int = 50, timeout: float = 120) -> Enclosure:
@@ -146,6 +143,6 @@ def value_of(constant: Any, *, digits: int = 50, timeout: float = 120) -> Enclos
     >>> value_of(sp.gamma(sp.Rational(1, 3)), digits=10)
     [2.67893853470, 2.67893853471]
     """
-    task = Task("c", (), (), digits)
-    task.formulas.append(task.read(expression(constant), "the constant"))
-    return task.refine(lambda bits: Interval.of(value(task.formulas[0])), WHOLE, timeout)
+    task = Task("c", (), (), digits, timeout)
+    formula = task.read(constant, "the constant")
+    return task.enclose(lambda bits: Interval.of(value(formula)), WHOLE)

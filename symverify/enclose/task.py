@@ -1,188 +1,121 @@
-"""The densities and ranges of one call, and the search for a precision that is enough."""
+"""One call: its densities and ranges, and the enclosure or the error in which it ends."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
-import sympy as sp
-from flint import arb
-
-from ..errors import OutOfTime, check_time, time_limit
+from ..errors import OutOfTime, time_limit
 from ..language.nodes import expression
 from ..terms.reals import precision
 from . import distributions
 from . import formula as fm
-from .arithmetics import BALLS
-from .constants import decimal
 from .enclosure import Enclosure
-from .evaluate import Program, value
 from .failures import DensityError, Flaw, PrecisionError
 from .formula import Formula
 from .integrals import integrals
-from .interval import WHOLE, Interval, log2
+from .interval import WHOLE, Interval
+from .proportional import differ, scattered, simplify_to_proportional
 from .quadrature import Quadrature, Yardstick
 from .reading import Between, Reader, read_ranges
+from .refinement import Attempt, NearZero, refinements
 from .trajectories import has_ode
 
 MAX_DIGITS = 10_000
-
-
-class _Stalled(Exception):
-    """More bits do not help, because the input is itself known to few digits."""
+_ZERO = Interval.of(0)
 
 
 class Task:
-    """The densities and ranges of one call, and the search for a precision that is enough."""
-
     def __init__(
-        self, name: str, densities: Sequence[Any], ranges: Sequence[Any], digits: int
+        self,
+        name: str,
+        densities: Sequence[Any],
+        ranges: Sequence[Any],
+        digits: int,
+        timeout: float,
     ) -> None:
-        if not isinstance(digits, Integral) or not 0 < digits <= MAX_DIGITS:
+        if not (isinstance(digits, Integral) and 0 < digits <= MAX_DIGITS):
             raise ValueError(
                 f"digits must be a whole number from 1 to {MAX_DIGITS}, got {digits!r}"
             )
-        self.name, self.digits = name, int(digits)
+        if not (isinstance(timeout, Real) and float(timeout) > 0):
+            raise ValueError(f"timeout must be a positive number of seconds, got {timeout!r}")
+        self._name, self._digits, self._timeout = name, int(digits), timeout
         found = [distributions.distribution(d) for d in densities]
         if densities and not ranges:
             if not all(found):
                 raise TypeError("give the range of each variable, as in (x, -sympy.oo, sympy.oo)")
             ranges = distributions.common_ranges(found)
-        self.variables, self.ranges = read_ranges(ranges)
-        self.expressions = [
+        self.variables, self._ranges = read_ranges(ranges)
+        self._expressions = [
             distributions.density(d, ranges) if d else expression(given)
             for d, given in zip(found, densities)
         ]
-        self.labels = [f"the density {letter}" for letter in "pq"[: len(densities)]]
-        self.formulas = list(map(self.read, self.expressions, self.labels))
-        self._last: Any = None
+        self._labels = [f"the density {letter}" for letter in "pq"[: len(densities)]]
+        self._inputs: list[Formula] = []
+        self.densities = list(map(self.read, self._expressions, self._labels))
         self._integrands: list[Formula] = []
+        self._integrals: Any = None
 
     def read(self, e: Any, what: str) -> Formula:
-        return Reader(self.variables, what).read(e)
+        self._inputs.append(Reader(self.variables, what).read(expression(e)))
+        return self._inputs[-1]
 
-    def integrals(self, others: Sequence[Formula], yardsticks: Sequence[Yardstick]) -> Any:
-        """Of the densities, then of `others`."""
-        count = len(self.labels)
-        own = [(i,) for i in range(count)]
-        integrands = [*self.formulas[:count], *others]
+    def integrate(self, bits: int, *others: tuple[Formula, Yardstick]) -> list[Any]:
+        """Balls around the masses of the densities, then around the integrals of `others`."""
+        own = [(f, (i,)) for i, f in enumerate(self.densities)]
+        integrands, yardsticks = map(list, zip(*own, *others))
         if integrands != self._integrands:  # a second pass reuses the cells of the first
-            self._last = integrals(integrands, self.ranges, [*own, *yardsticks], count)
+            self._integrals = integrals(integrands, self._ranges, yardsticks, len(own))
             self._integrands = integrands
-        return self._last
+        return self._integrals.enclose(bits)
 
-    @contextmanager
-    def _named_flaws(self) -> Iterator[None]:
-        try:
-            yield
-        except Flaw as flaw:
-            label = [*self.labels, "the integrand"][min(flaw.index, len(self.labels))]
-            pairs = [(x, at) for x, at in zip(self.variables, flaw.place) if at is not None]
-            place = ", ".join(f"{getattr(x, 'name', x)} = {_roughly(at)}" for x, at in pairs)
-            message = f"{label} {flaw.complaint}" + (f" near {place}" if place else "")
-            raise DensityError(message) from None
-
-    def refine(
-        self,
-        attempt: Callable[[int], Interval],
-        known: Interval,
-        timeout: float,
-        settle_near_zero: Callable[[], Interval | None] = lambda: WHOLE,
+    def enclose(
+        self, attempt: Attempt, known: Interval, near_zero: NearZero = lambda: WHOLE
     ) -> Enclosure:
-        """Call `attempt(bits)` with ever more bits, until the bounds are narrow enough.
-
-        Once the value is within 10^−digits of zero, `settle_near_zero` is asked what else is
-        known. It returns None if the value is certainly not zero, and the search goes on.
-        """
-        if not (isinstance(timeout, Real) and float(timeout) > 0):
-            raise ValueError(f"timeout must be a positive number of seconds, got {timeout!r}")
-        wanted = math.ceil(self.digits * math.log2(10)) + 2
-        # Spare bits cover mild cancellation; in two variables they cost more than a second pass.
-        # For many digits, a quick first pass leaves something to report and shows what cancels.
-        bits = wanted + (26 if len(self.ranges) < 2 else 14) if wanted < 400 else 64
-        ends = [end or fm.UNDEFINED for pair in self.ranges for end in pair]
-        identity = fm.make("quantity", [*self.formulas, *ends], self.name).digest
+        """The arguments are those of `refinements`."""
+        spare = 26 if len(self._ranges) < 2 else 14  # in two variables a second pass is cheaper
+        is_rough = any(isinstance(f.data, Between) for f in fm.walk(self._inputs))
         try:
-            with time_limit(timeout), self._named_flaws():
-                while True:
-                    with precision(bits + 64):
-                        before, known = known.hi - known.lo, known.meet(attempt(bits))
-                        least, width = abs(known).lo, known.hi - known.lo
-                        if width * arb(2) ** wanted <= least:
-                            break
-                        check_time()
-                        if not width < before / 2 and self._is_rough():
-                            raise _Stalled
-                        if least > 0 and known.is_finite():
-                            bits += math.ceil(log2(width / least)) + wanted + 8
-                            continue
-                        if width * arb(2) ** wanted <= 1 and (more := settle_near_zero()):
-                            known = known.meet(more)
-                            break
-                    bits = 2 * bits
-        except (OutOfTime, _Stalled) as cause:
-            why = f"in {timeout} s" if isinstance(cause, OutOfTime) else "from the enclosures given"
-            best = Enclosure.of(known, self.digits, self.name, identity)
-            raise PrecisionError(
-                f"{self.digits} digits of {self.name} were not reached {why}. "
-                f"The best enclosure is {best:.{min(self.digits, 30)}}",
-                best,
-            ) from None
-        return Enclosure.of(known, self.digits, self.name, identity)
+            with time_limit(self._timeout):
+                for bounds, is_last in refinements(attempt, known, self._digits, spare, near_zero):
+                    if is_rough and not (is_last or bounds.width < known.width / 2):
+                        raise self._short_of_digits(bounds, "from the enclosures given")
+                    known = bounds
+        except OutOfTime:
+            raise self._short_of_digits(known, f"in {self._timeout} s") from None
+        except Flaw as flaw:
+            raise DensityError(flaw.describe(self._labels, self.variables)) from None
+        return self._enclosure(known)
 
-    def _is_rough(self) -> bool:
-        return any(isinstance(f.data, Between) for f in fm.walk(self.formulas))
-
-    def distance(self, attempt: Callable[[int], Interval], known: Interval, timeout: float) -> Any:
+    def enclose_distance(self, attempt: Attempt, known: Interval) -> Enclosure:
         """For a quantity that is zero exactly when the two densities are proportional."""
-        p, q = self.formulas
+        p, q = self.densities
         # In two variables it is far quicker to ask SymPy first than to find a tiny upper bound.
-        if not (p / q).uses or (
-            len(self.ranges) > 1 and self._if_proportional() not in (None, WHOLE)
-        ):
+        if (p / q).uses and (len(self._ranges) < 2 or self._near_zero() is not _ZERO):
+            return self.enclose(attempt, known, self._near_zero)
 
-            def validate(bits: int) -> Interval:
-                self.integrals([], []).enclose(8)
-                return Interval.of(0)
+        def validate(bits: int) -> Interval:
+            self.integrate(8)
+            return _ZERO
 
-            return self.refine(validate, known, timeout)
-        return self.refine(attempt, known, timeout, self._if_proportional)
+        return self.enclose(validate, known)
 
-    def _if_proportional(self) -> Interval | None:
-        if self._differ():
-            return None
-        p, q = map(decimal, self.expressions)
-        ratio = sp.simplify(p / q)
-        return Interval.of(0) if ratio.is_number and ratio.is_finite else WHOLE
+    def _near_zero(self) -> Interval | None:
+        with precision(8 * self._digits + (64 if has_ode(self.densities) else 4096)):
+            looked_at = isinstance(self._integrals, Quadrature) and self._integrals.some_points()
+            if differ(self.densities, looked_at or scattered(self._ranges)):
+                return None
+        return _ZERO if simplify_to_proportional(*self._expressions) else WHOLE
 
-    def _differ(self) -> bool:
-        """Whether p/q is seen to take two values, at points where the integration looked."""
-        with precision(8 * self.digits + (64 if has_ode(self.formulas) else 4096)):
-            if isinstance(self._last, Quadrature):
-                cells = [cell for cell in self._last.visited if not cell.is_tail]
-                points = [cell.place() for cell in cells[:: 1 + len(cells) // 64]]
-            else:
-                points = [_spread(self.ranges, k) for k in range(1, 9)]
-            run = Program(self.formulas, len(self.ranges)).on(BALLS)
-            pairs = [run(*(x.mid() for x in point)) for point in points]
-            a, b = next((pair for pair in pairs if pair[0] > 0), pairs[0])
-            return any(p * b != q * a for p, q in pairs)
+    def _enclosure(self, bounds: Interval) -> Enclosure:
+        ends = [end or fm.UNDEFINED for pair in self._ranges for end in pair]
+        identity = fm.make("quantity", [*self._inputs, *ends], self._name).digest
+        return Enclosure.of(bounds, self._digits, self._name, identity)
 
-
-def _spread(ranges: Sequence[Any], k: int) -> list[Any]:
-    """The k-th of some scattered points inside the ranges."""
-    point = []
-    for axis, (a, b) in enumerate(ranges):
-        t = arb(k * (axis + 2) ** 0.5001 % 1)
-        if a and b:
-            point.append(value(a) + t * value(b - a))
-        else:
-            point.append(value(a) + t if a else value(b) - t if b else t)
-    return point
-
-
-def _roughly(x: Any) -> str:
-    if not abs(x) < 2**62:
-        return "-oo" if x.mid() < 0 else "oo"
-    return f"{float(x) if abs(x) > 1e-100 else 0:.6g}"
+    def _short_of_digits(self, bounds: Interval, why: str) -> PrecisionError:
+        best = self._enclosure(bounds)
+        return PrecisionError(
+            f"{self._digits} digits of {self._name} were not reached {why}. "
+            f"The best enclosure is {best:.{min(self._digits, 30)}}",
+            best,
+        )
