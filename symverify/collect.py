@@ -42,9 +42,10 @@ def _files_in(folder: Path) -> Iterator[Path]:
 def sources(path: Path) -> list[Source]:
     """The scripts and documents that a path on the command line stands for."""
     if path.is_dir():
-        from .documents.sources import documents_in
+        from .documents.sources import main_documents
 
-        files, documents = sorted(_files_in(path)), set(documents_in(path))
+        files = sorted(_files_in(path))
+        documents = set(main_documents(files, path))
         return [Source(file, path) for file in files if file in documents or is_script(file)]
     if not path.exists():
         raise ScriptError(f"{path}: no such file or folder")

@@ -1,4 +1,7 @@
-"""LaTeX in notes to claims."""
+"""LaTeX in notes to claims.
+
+A document passes through `formats`, `notation`, `meaning` and `judging`, and `check` drives them.
+"""
 
 from .findings import DEFINITION, SKIPPED, Finding, UnreadableDocument
 

@@ -18,7 +18,7 @@ class UnreadableDocument(ValueError):
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome for one relation. Every string is the author's text, to be escaped for display."""
+    """The outcome for one relation. Its strings hold the author's text, and must be escaped."""
 
     file: Path
     line: int  # of the relation's sign

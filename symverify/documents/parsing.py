@@ -11,23 +11,23 @@ from ..errors import Unsupported
 from ..language import nodes
 from ..terms import graph as g
 from ..terms.from_sympy import Reader
-from ..terms.printing import PROPERTIES as PROPERTY_WORDS
+from ..terms.printing import PROPERTIES
 from ..terms.printing import latex as printed
 from ..terms.to_sympy import to_statement, to_sympy
-from . import grammar
-from .build import Statement
-from .context import Context
-from .declarations import comparison, sign_of, space_of
-from .dialect import Dialect
-from .document import Document, Source
-from .kinds import Usage
-from .readings import fitted
-from .relations import Member, Text
-from .syntax import Node, atoms
-from .tidy import tidy
-from .tokens import NotUnderstood, tokenize
+from .formats.document import Document, Source
+from .formats.tokens import NotUnderstood, tokenize
+from .meaning.build import Statement, equation
+from .meaning.context import Context
+from .meaning.declarations import comparison, sign_of, space_of
+from .meaning.kinds import Usage
+from .meaning.readings import fitted
+from .meaning.relations import Member, Text
+from .notation import grammar
+from .notation.dialect import Dialect
+from .notation.syntax import Node, atoms
+from .notation.tidy import tidy
 
-PREDICATES = {words: kind for kind, words in PROPERTY_WORDS.items()}
+PREDICATES = {words: kind for kind, words in PROPERTIES.items()}
 
 
 def parse(latex: str, symbols: Iterable[Any] = ()) -> Any:
@@ -60,9 +60,8 @@ def parse(latex: str, symbols: Iterable[Any] = ()) -> Any:
             shapes |= dict.fromkeys([*subjects, _node(members[0])], shape)
         else:
             stated.append(members)
-    stated = [
-        members for members in stated if members[1:] or members[0].node not in shapes
-    ] or stated
+    # In "A, B ∈ ℝⁿ", the A by itself is not the expression to be read.
+    stated = [chain for chain in stated if chain[1:] or chain[0].node not in shapes] or stated
     if len(stated) != 1 or stated[0][2:]:
         raise NotUnderstood("expected one expression or one relation, besides any shapes")
     goal, is_statement = _goal(stated[0])
@@ -72,7 +71,7 @@ def parse(latex: str, symbols: Iterable[Any] = ()) -> Any:
     reading = fitted(goal, context)
     reader = Reader([])
     reader.symbols = {str(atom): symbol for atom, symbol in originals.items()}
-    for label in reading.builder.named_sizes:
+    for label in reading.builder.algebra.names:
         reader.symbols.setdefault(label, sp.Symbol(_plain(label), integer=True, positive=True))
     for atom, term in reading.terms.items():
         if atom.op == "operator":
@@ -96,10 +95,11 @@ def _goal(members: list[Member]) -> tuple[Statement, bool]:
     if words.strip(".,; ") and (sign or words not in PREDICATES):
         raise NotUnderstood(f"not understood: the words “{words}”")
     if not sign:
-        is_property = words in PREDICATES
-        return Statement(PREDICATES.get(words, "equal"), (left,) * (2 - is_property)), is_property
+        if words in PREDICATES:
+            return Statement(PREDICATES[words], (left,)), True
+        return equation(left, left), False
     if sign.text in ("=", ":="):
-        return Statement("equal", (left, right)), True
+        return equation(left, right), True
     if signed := sign_of(left, sign.text, right):
         return Statement(signed[1], signed[:1]), True
     if sign.text == "\\neq" and right.op == "zero":

@@ -1,14 +1,17 @@
 """From paths to documents."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from . import SUFFIXES
-from .document import Document, read_text
 from .findings import UnreadableDocument
-from .markup import read_markdown, read_notebook, read_rst
-from .tex import TexReader, input_path
+from .formats.document import Document, Source, read_text
+from .formats.markdown import read_markdown
+from .formats.notebook import MOST_NOTEBOOK_BYTES, read_notebook
+from .formats.rst import read_rst
+from .formats.tex import TexReader, input_path
 
 _INPUT = re.compile(r"%.*|\\(?:input|include|subfile)\s*\{([^}\n]{1,200})\}")
 
@@ -20,8 +23,12 @@ def read_document(path: Path, root: Path) -> Document:
     try:
         if suffix == ".tex":
             TexReader(document, path, root).read(path)
+        elif suffix == ".ipynb":
+            read_notebook(document, Source(path, read_text(path, MOST_NOTEBOOK_BYTES)))
+        elif suffix == ".rst":
+            read_rst(document, Source(path, read_text(path)))
         else:
-            {".rst": read_rst, ".ipynb": read_notebook}.get(suffix, read_markdown)(document, path)
+            read_markdown(document, Source(path, read_text(path)))
     except UnreadableDocument as error:
         if str(error).startswith(str(path)):
             raise
@@ -29,15 +36,12 @@ def read_document(path: Path, root: Path) -> Document:
     return document
 
 
-def documents_in(folder: Path) -> list[Path]:
-    """The documents below a folder, without those that are checked as part of another."""
+def main_documents(files: Iterable[Path], folder: Path) -> list[Path]:
+    """The documents among a folder's files, without those that are checked as part of another."""
     paths = [
         path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and path.resolve().is_relative_to(folder.resolve())
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        for path in sorted(files)
+        if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(folder.resolve())
     ]
     inputs = {path.resolve(): _inputs(path, folder) for path in paths}
     parts = set().union(*inputs.values())
@@ -46,7 +50,8 @@ def documents_in(folder: Path) -> list[Path]:
     mains = []
     for path in sorted(paths, key=lambda path: path.resolve() in parts):
         stack = [path.resolve()]
-        mains += [] if stack[0] in covered else [path]
+        if stack[0] not in covered:
+            mains.append(path)
         while stack:
             if (part := stack.pop()) not in covered:
                 covered.add(part)

@@ -1,0 +1,1 @@
+"""Which relations are claims, whether they hold, and which line is to blame if not."""

@@ -1,0 +1,1 @@
+"""From expressions, and what the text says of their names, to problems for the prover."""

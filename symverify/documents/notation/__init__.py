@@ -1,0 +1,1 @@
+"""From tokens to expressions, before it is known what any name means."""
