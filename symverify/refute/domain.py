@@ -1,6 +1,7 @@
 """The points at which a claim says something, and what it says at each."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
@@ -10,13 +11,21 @@ from ..errors import check_time
 from ..terms import graph as g
 from ..terms.arithmetic import Arithmetic, Diverges, Truth, Undecided, Undefined, Value
 from ..terms.evaluate import MOST_ENTRIES, PRECISIONS, Evaluator, Point
-from ..terms.facts import PROPERTIES, Fact, Problem, conditions, loose, requirements, sizes_in
+from ..terms.facts import (
+    ORDERS,
+    PROPERTIES,
+    Fact,
+    Problem,
+    conditions,
+    consequences,
+    loose,
+    sizes_in,
+)
 from ..terms.graph import Term
 from ..terms.reals import REALS, SHORT_REALS
 from ..terms.residues import RESIDUES
 
 Sizes = Mapping[str, int]
-ORDERS = ("leq", "less", "psd", "spd")
 SYMMETRIC = {"symmetric", "psd", "spd"}
 LARGE = 150  # subterms: from here on, exact values are apt to be too long to be quick
 HUGE = 400  # subterms: balls replace exact values early
@@ -58,6 +67,11 @@ class Meter(Evaluator):
             self.domain.work += len(g.walk(term)) * (5 + self.side**3) * (1 if is_rational else 5)
         return super()._calculus(term)
 
+    def _without_formula(self, term: Term) -> Value:
+        lines = 1 if term.op == "derivative" else math.prod(self._shape(term))
+        self.domain.work += len(g.walk(term)) * (5 + self.side**3) * lines
+        return super()._without_formula(term)
+
 
 class Domain:
     def __init__(self, problem: Problem) -> None:
@@ -89,8 +103,8 @@ class Domain:
 
     def _conditions(self) -> list[Fact]:
         if self.ops.isdisjoint(g.BINDERS):
-            return [need for term in self.terms for need in requirements(term)]
-        found = conditions(*self.problem.terms)
+            return [need for term in self.terms for need in consequences(term)]
+        found = conditions(*self.problem.terms, of=consequences)
         unbound = loose(*(item.args[0] for item in found))
         return [item for item in found if item.args[0] not in unbound]
 

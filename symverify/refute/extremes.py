@@ -9,12 +9,12 @@ from flint import fmpq
 from ..terms import graph as g
 from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
 from ..terms.evaluate import Point
-from ..terms.facts import RANKS, Fact, loose
+from ..terms.facts import ORDERS, RANKS, Fact, loose
 from ..terms.graph import Term
 from ..terms.reals import ball, entries, is_matrix
 from ..terms.sizes import ONE, ZERO
 from . import equations as eq
-from .domain import ORDERS, Domain, is_met
+from .domain import Domain, is_met
 from .sampling import Sampler
 
 STEPS = 120

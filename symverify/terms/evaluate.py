@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat
 from ..errors import Unsupported, check_time
 from . import graph as g
 from .arithmetic import Arithmetic, Diverges, Truth, Undecided, Undefined, Value, every, negated
-from .facts import RELATIONS, Fact, conditions, requirements
+from .facts import RELATIONS, Fact, conditions, consequences, requirements
 from .graph import Term
 from .reals import REALS, eye, is_matrix, precision, rational
 from .sizes import Size
@@ -151,7 +151,7 @@ class Evaluator:
         if term.op == "let":
             return args[0]
         if term.op in ("sqrtm", "function", "power"):
-            for need in requirements(term):
+            for need in consequences(term):
                 _require(self._test(need.kind, args[:1]))
         return self.numbers.settled(self._apply(term, args))
 
@@ -193,6 +193,7 @@ class Evaluator:
     def _whole_power(self, base: Value, count: int) -> Value:
         numbers = self.numbers
         if count < 0:
+            _require(self._test("invertible", [base]))
             base = numbers.inv(base) if is_matrix(base) else numbers.lift(fmpq(1)) / base
         result = numbers.lift(eye(base.nrows()) if is_matrix(base) else fmpq(1))
         for digit in f"{abs(count):b}":
@@ -210,13 +211,22 @@ class Evaluator:
             except Diverges:
                 self._has_diverged = True
                 return _DIVERGENT
-        needs, worked_out = _worked_out(term)
+        limits, needs, worked_out = _worked_out(term)
+        for limit in limits:
+            self._finite(limit)
         for need in needs:
             _require(self._test(need.kind, [self._finite(arg) for arg in need.args]))
         try:
             return self._finite(worked_out)
-        except Undefined:
-            raise Undecided from None  # the formula has failed, not the derivative
+        except (Undefined, Undecided):  # the formula has failed, not the derivative
+            if term.op == "expectation":
+                raise Undecided from None
+        return self._without_formula(term)
+
+    def _without_formula(self, term: Term) -> Value:
+        from .slopes import derivative_at
+
+        return derivative_at(term, self)
 
     def _finite(self, term: Term) -> Value:
         _require((value := self._value(term)) is not _DIVERGENT or None)
@@ -257,10 +267,14 @@ def _require(is_met: Truth) -> None:
 
 
 @lru_cache(maxsize=256)
-def _worked_out(term: Term) -> tuple[list[Fact], Term]:
+def _worked_out(term: Term) -> tuple[list[Term], list[Fact], Term]:
+    """The limits inside a binder, its other conditions, and a formula for it."""
     from .calculus import work_out
 
+    limits = [part for part in g.walk(term) if part.op == "limit"]
+    theirs = set(conditions(*limits, of=consequences))
+    needs = [need for need in conditions(term, of=consequences) if need not in theirs]
     try:
-        return conditions(term), work_out(term)
+        return limits, needs, work_out(term)
     except Unsupported:
-        return [], g.INFINITY  # which has no value that can be found
+        return limits, needs, g.INFINITY  # which has no value that can be found

@@ -1,5 +1,6 @@
 """Limits at a point: the body is evaluated as a function of the distance h to the limit point."""
 
+import itertools
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
@@ -105,17 +106,26 @@ class Germs(Arithmetic):
         return self.pinv_by_factors(matrix, Grid(rows)) if rows else matrix.transpose()
 
     def sqrtm(self, matrix: Value) -> Value:
-        """If M = k·M₀ + O(d), then √M = √k·√M₀ + O(√d), by the bound in `Reals.sqrtm`."""
+        """If M = k·M₀ + O(d), then √M = √k·√M₀ + O(√d), by the bound in `Reals.sqrtm`.
+
+        At a definite M₀ the root is smooth, which gives one more term.
+        """
         n, parts = matrix.nrows(), [x.series() for x in matrix.entries()]
         if n == 1:
             return Grid([[self.power(parts[0], constant(fmpq(1, 2)))]])
-        k, half = min(x.lowest for x in parts), Fraction(1, 2)
-        if any(x.order <= k for x in parts):
+        known = min(x.order for x in parts)
+        orders = sorted({j for x in parts for j, _ in x.terms if j < known})
+        if not orders:
             raise Undecided
-        d = min(j for x in parts for j in (x.order, *dict(x.terms)) if j > k)
-        root = REALS.sqrtm(REALS.matrix(n, n, [x.coefficient(k) for x in parts]))
-        roots = [Series([(k.power(half), x)], d.power(half)) for x in root.entries()]
-        return self.matrix(n, n, roots)
+        k, d, e = [*orders, known, known][:3]
+        lead, then = (REALS.matrix(n, n, [x.coefficient(j) for x in parts]) for j in (k, d))
+        root, scale = REALS.sqrtm(lead), k.power(Fraction(1, 2))
+        terms, rest = [(scale, root)], d.power(Fraction(1, 2))
+        if d < known and REALS.is_definite(lead, strictly=True):
+            terms.append((d.times(scale.power(-1)), _sylvester(root, then)))
+            rest = min(e, d.power(2).times(k.power(-1))).times(scale.power(-1))
+        spots = itertools.product(range(n), repeat=2)
+        return self.matrix(n, n, [Series([(j, m[at]) for j, m in terms], rest) for at in spots])
 
     def power(self, base: Value, exponent: Value) -> Value:
         if base.sign() == 0:
@@ -143,6 +153,18 @@ class Germs(Arithmetic):
 
 
 GERMS = Germs()
+
+
+def _sylvester(root: Value, right: Value) -> Value:
+    """X with RX + XR = M, for a definite R."""
+    n = root.nrows()
+    spots = list(itertools.product(range(n), repeat=2))
+    system = [
+        root[i, p] * int(j == q) + root[q, j] * int(i == p) for i, j in spots for p, q in spots
+    ]
+    column = REALS.matrix(n * n, 1, right.entries())
+    solution = reduce(mul, REALS.common([REALS.inv(REALS.matrix(n * n, n * n, system)), column]))
+    return REALS.matrix(n, n, solution.entries())
 
 
 # Minus the logarithms of the orders with a = 1, b = 1 and k = 1.

@@ -133,11 +133,6 @@ def test_an_undefined_point_is_neither_true_nor_false(e):
     assert is_defined([term(e)], at) is False
 
 
-def test_a_derivative_whose_formula_fails_is_not_called_undefined():
-    gradient = term(sv.grad(sp.Determinant(A), A))
-    assert is_defined([gradient], point({A: [[1, 1], [1, 1]]})) is not False
-
-
 def test_residues_never_mistake_a_multiple_of_the_prime_for_zero():
     at = Evaluator(point({x: PRIME}), RESIDUES)
     assert at.holds(fact("equal", term(x), g.number(0))) is None
@@ -218,3 +213,27 @@ def test_threads_leave_the_global_precision_as_it_was():
     for thread in threads:
         thread.join()
     assert answers == [None] * 80 and ctx.prec == before
+
+
+def test_a_derivative_needs_no_formula():
+    singular, k = {A: [[1, 2], [2, 4]]}, sp.Symbol("k", integer=True, positive=True)
+    assert as_sympy(value(sv.grad(sp.Determinant(A), A), singular)) == [4, -2, -2, 1]
+    at = point({A: [[1, 1], [0, 1]], B: [[0, 0], [1, 0]], x: 0})._replace(sizes={"k": 2})
+    assert as_sympy(Evaluator(at).value(term(sv.derivative((A + x * B) ** k, x)))) == [1, 0, 2, 1]
+    u = sp.MatrixSymbol("u", 2, 1)
+    cubes = sv.scalar(u.T * sp.HadamardProduct(u, u))
+    assert as_sympy(value(sv.hessian(cubes, u), {u: [[1], [2]]})) == [6, 0, 0, 12]
+
+
+def test_the_slope_of_a_root_solves_sylvesters_equation():
+    values = {A: [[1, 0], [0, 4]], B: [[2, 3], [3, 8]], x: 0}
+    assert as_sympy(value(sv.derivative(sv.sqrtm(A + x * B), x), values)) == [1, 1, 1, 2]
+
+
+def test_a_pseudo_inverse_has_no_slope_where_its_rank_drops():
+    with pytest.raises(Undecided):
+        value(sv.derivative(sv.pinv(x * A), x), {A: [[1, 0], [0, 1]], x: 0})
+
+
+def test_a_limit_may_stand_inside_a_derivative():
+    assert value(sv.derivative(x * sv.limit(t / (2 * t + 1), t, sp.oo), x), {x: 5}) == fmpq(1, 2)
