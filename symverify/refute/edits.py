@@ -13,14 +13,14 @@ from ..terms.sizes import Size, size
 # The less likely a slip, the more its edit costs. Two edits cost more than any one.
 COSTS = {
     "inverse": 1.0, "transpose": 1.0, "sign": 1.0, "order": 1.1, "factor": 1.1, "operation": 1.2,
-    "number": 1.3, "letter": 1.3, "drop": 1.4, "insert": 1.5, "part": 1.7, "complement": 1.9,
+    "number": 1.3, "letter": 1.3, "drop": 1.4, "insert": 1.5, "part": 1.7, "unseen": 1.9,
 }  # fmt: skip
 DERIVATIVES = ("grad", "hessian", "derivative")
 Edits = Iterator[tuple[str, Term]]
 _HALVES = [g.number(2), g.HALF]
 _OTHER_FACTORS = [g.number(Fraction(x)) for x in ("4", "1/4", "-2", "-1/2", "3", "1/3")]
 _ONE = g.number(1)
-_MOST_PARTS = 200
+_MOST_PARTS, _MOST_WORDS = 200, 2000
 _HOMOGENEOUS = ("mul", "transpose", "inv", "pinv", "trace", "scalar", "vec", "kron", "hadamard")
 
 
@@ -38,6 +38,21 @@ def transposed(term: Term) -> Term:
     if 2 * sum(x.op == "transpose" for x in row) >= len(row) > 0:
         return g.mul(*scalars, *(x.T for x in reversed(row)))
     return g.mul(*scalars, g.mul(*row).T)
+
+
+def coefficient(term: Term) -> tuple[Fraction, tuple[Term, ...]]:
+    """The number in front of a term, and its other factors."""
+    parts = term.args if term.op == "mul" else (term,)
+    return (parts[0].data, parts[1:]) if parts[0].op == "number" else (Fraction(1), parts)
+
+
+def spelt_out(term: Term) -> Term:
+    """With squares and cubes among its factors as products: SymPy merges equal neighbours."""
+    parts: list[Term] = []
+    for x in term.args if term.op == "mul" else [term]:
+        is_low = x.op == "power" and x.args[1].op == "number" and x.args[1].data in (2, 3)
+        parts += x.args[:1] * int(x.args[1].data) if is_low else [x]
+    return g.mul(*parts)
 
 
 def _runs(count: int) -> Iterator[tuple[int, int]]:
@@ -83,7 +98,7 @@ class Editor:
 
     def likely(self, term: Term, parent: str) -> Edits:
         """Inverses, transposes, signs, factors of two, order and the kind of an operation."""
-        if parent not in _HOMOGENEOUS:
+        if parent not in _HOMOGENEOUS or all(coefficient(x)[0] != 1 for x in g.summands(term)):
             yield "sign", -term
             yield from (("factor", c * term) for c in _HALVES)
         if term.is_square and not g.is_zero(term):
@@ -91,7 +106,8 @@ class Editor:
             yield "transpose", transposed(term)
         yield from self._operations(term, parent)
         if term.op == "mul":
-            yield from self._rearranged(term)
+            for product in dict.fromkeys([term, spelt_out(term)]):
+                yield from self._rearranged(product)
         elif term.op == "kron":
             yield "order", g.kron(*term.args[::-1])
         elif term.op == "add":
@@ -170,15 +186,18 @@ class Editor:
                 if c.op == "variable":
                     multipliers += [g.power(c, g.number(k)) for k in (2, -2)]
                 yield from (("insert", x * term) for x in multipliers)
+            yield from (("part", x * term) for x in self._counts)
         if term.op == "mul" and term.args[0].op == "number":
             c, rest = term.args[0], term.args[1:]
             others = [c + _ONE, c - _ONE, c * c, inverted(c) if c.data else c]
             others += [y for x in (_ONE, *_HALVES, *_OTHER_FACTORS[:2]) for y in (x, -x)]
+            others += [g.power(c, n) for n in self.sizes]
             yield from (("number", g.mul(x, *rest)) for x in others if not g.is_zero(x))
-        if not term.shape and term.op in ("variable", "number", "mul"):
+        if not term.shape and term.op in ("variable", "number", "mul") and parent != "log":
             yield from (("operation", g.power(term, n)) for n in self.sizes)
         if term.op in ("number", "dimension"):
             yield from (("number", term + c) for c in (_ONE, -_ONE))
+            yield from self._added(term, "insert", self.sizes)
         if term.op in ("variable", "bound", "dimension", "identity", "zero", "let"):
             yield from (("letter", x) for x in self._shaped_like(term, self._atoms))
         yield from (("letter", x) for x in self._unmerged(term))
@@ -194,31 +213,30 @@ class Editor:
                     yield "drop", g.mul(*scalars, *row[:i], g.unit(row[i]), *row[j:])
         if parent != "mul":
             yield from self._inserted(term, "insert", self._squares(self._atoms))
-            if term.op == "add" or not term.shape:
-                yield from self._added(term, "insert", [*self._atoms, g.unit(term)])
+        if term.op == "add" or parent not in ("mul", "add"):
+            yield from self._added(term, "insert", [*self._summands, g.unit(term)])
+
+    def _likes(self, x: Term) -> list[Term]:
+        """Its transpose and inverse, and itself with one letter changed."""
+        found = [x.T, inverted(x)] if x.is_square else []
+        for letter in g.variables(x)[:6] if x.op != "let" else []:
+            others = self._shaped_like(letter, self._atoms)
+            found += [g.substitute(x, {letter: other}) for other in others]
+        return [y for y in found if y is not x]
 
     def _unmerged(self, term: Term) -> Iterator[Term]:
         """A slip that makes two things alike leaves X² or 2X, once SymPy has merged them."""
-
-        def likes(x: Term) -> list[Term]:
-            found = [x.T, inverted(x)] if x.is_square else []
-            for letter in g.variables(x)[:6] if x.op != "let" else []:
-                others = self._shaped_like(letter, self._atoms)
-                found += [g.substitute(x, {letter: other}) for other in others]
-            return [y for y in found if y is not x]
-
-        if term.op == "power" and term.args[1].op == "number" and term.args[1].data in (2, 3):
-            base = term.args[0]
-            rest = [base] * int(term.args[1].data - 1)
-            for x, i in itertools.product(likes(base), range(len(rest) + 1)):
+        if term.op == "power" and spelt_out(term) is not term:
+            base, *rest = [term.args[0]] * int(term.args[1].data)
+            for x, i in itertools.product(self._likes(base), range(len(rest) + 1)):
                 yield g.mul(*rest[:i], x, *rest[i:])
         if term.op == "mul" and term.args[0].op == "number" and term.args[0].data % 2 == 0:
             c, rest = g.HALF * term.args[0], list(term.args[1:])
             one = g.mul(*rest)
-            yield from (c * one + c * x for x in likes(one))
+            yield from (c * one + c * x for x in self._likes(one))
             yield from (c * one + c * x for _, x in self._rearranged(one))
             for i, old in enumerate(rest):
-                yield from (g.mul(c, *rest[:i], old + x, *rest[i + 1 :]) for x in likes(old))
+                yield from (g.mul(c, *rest[:i], old + x, *rest[i + 1 :]) for x in self._likes(old))
 
     def remote(self, term: Term, parent: str) -> Edits:
         """A larger part of the claim, mistaken for another or left out."""
@@ -227,11 +245,14 @@ class Editor:
             return
         scalars, row = g.factors(term)
         for i, j in _runs(len(row)):
-            if j - i > 1 and (j - i < len(row) or scalars):
-                for x in self._shaped_like(g.mul(*row[i:j]), self._parts):
-                    yield "part", g.mul(*scalars, *row[:i], x, *row[j:])
+            if j - i < len(row) or scalars:
+                run = g.mul(*row[i:j])
+                # SymPy drops the brackets round a sum that has lost all its summands but one.
+                others = [x for _, x in self._added(run, "insert", self._summands)]
+                others += self._shaped_like(run, self._parts) if j - i > 1 else []
+                yield from (("part", g.mul(*scalars, *row[:i], x, *row[j:])) for x in others)
         yield from self._inserted(term, "part", self._squares(self._parts))
-        for c in self._parts:
+        for c in self._parts if parent not in _HOMOGENEOUS else ():
             if not c.shape and c.op != "number":
                 yield from (("part", x * term) for x in (c, inverted(c)))
         yield from self._added(term, "part", self._parts)
@@ -240,12 +261,18 @@ class Editor:
             yield "part", g.add(*rest)
             yield from (("part", g.add(x, *rest)) for x in self._shaped_like(term, self._parts))
 
-    def complements(self, term: Term, parent: str) -> Edits:
-        """A factor I − X·Y left out: projectors and updates are named once and easily lost."""
+    def unseen(self, term: Term, parent: str) -> Edits:
+        """A lost part that occurs nowhere else: a summand X·Y·Z, or a factor det X or I − X·Y."""
+        for x in self.letters if parent not in _HOMOGENEOUS else ():
+            if x.shape and x.is_square:
+                yield from (("unseen", c * term) for c in (g.det(x), g.inv(g.det(x)), g.trace(x)))
+        if parent in ("", "inv", "det", "let") or term.op == "add":
+            twins = [twin for x in g.summands(term) for twin in self._likes(x)]
+            yield from self._added(term, "unseen", twins + self._words)
         if parent != "mul":
             pairs = ((x, y) for x in self._parts for y in self._atoms if x.shape and y.shape)
             products = [x * y for x, y in pairs if x.shape == y.T.shape]
-            yield from self._inserted(term, "complement", [g.unit(x) - x for x in products])
+            yield from self._inserted(term, "unseen", [g.unit(x) - x for x in products])
 
     def _inserted(self, term: Term, kind: str, squares: list[Term]) -> Edits:
         scalars, row = g.factors(term)
@@ -256,8 +283,11 @@ class Editor:
                     yield kind, g.mul(*scalars, *row[:i], x, *row[i:])
 
     def _added(self, term: Term, kind: str, parts: list[Term]) -> Edits:
+        """SymPy multiplies a number into a sum, so a lost summand may share that of the others."""
+        numbers = {abs(coefficient(x)[0]) for x in g.summands(term) if x.args}
         for x in self._shaped_like(term, parts):
-            yield from ((kind, new) for new in (term + x, term - x))
+            for c in sorted(numbers | {Fraction(1)}):
+                yield from ((kind, term + g.number(signed) * x) for signed in (c, -c))
 
     @staticmethod
     def _shaped_like(term: Term, parts: list[Term]) -> list[Term]:
@@ -275,6 +305,27 @@ class Editor:
         letters = self.letters[:40] + names
         units = [g.unit(x) for x in letters]
         return list(dict.fromkeys(letters + [x.T for x in letters] + self.sizes + units))
+
+    @cached_property
+    def _summands(self) -> list[Term]:
+        atoms = [x for x in self._atoms if x.op != "identity"]
+        return list(dict.fromkeys(self._atoms + self._squares(atoms)))
+
+    @cached_property
+    def _words(self) -> list[Term]:
+        """Products of two or three letters, with the inverses of those that the claim inverts."""
+        inverses = [x for x in self._parts if x.op == "inv" and x.args[0] in self._atoms]
+        letters = [x for x in self._atoms + inverses if x.shape and x.op != "identity"]
+        pairs = [x * y for x in letters for y in letters if x.cols is y.rows]
+        triples = (x * y for x in pairs for y in letters if x.cols is y.rows)
+        return list(itertools.islice(itertools.chain(pairs, triples), _MOST_WORDS))
+
+    @cached_property
+    def _counts(self) -> list[Term]:
+        """Degrees of freedom, such as n − 1 and m − n."""
+        steps = [n + g.number(k) for n in self.sizes for k in (-1, 1, 2)]
+        found = steps + [m - n for m, n in itertools.permutations(self.sizes, 2)]
+        return found + list(map(g.inv, found))
 
     @cached_property
     def _parts(self) -> list[Term]:

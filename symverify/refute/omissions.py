@@ -12,7 +12,7 @@ from .domain import Domain
 
 def _letters(domain: Domain) -> tuple[list[Term], list[Term], list[Term]]:
     """The square matrices, the other matrices and the scalars of the goal."""
-    letters = g.variables(*domain.problem.goal.args)[:30]
+    letters = sorted(g.variables(*domain.problem.goal.args)[:30], key=lambda x: x.data)
     squares = [x for x in letters if x.shape and x.is_square]
     return squares, [x for x in letters if not x.is_square], [x for x in letters if not x.shape]
 

@@ -13,9 +13,10 @@ from ..terms.reals import REALS, precision
 from ..terms.residues import RESIDUES
 from ..terms.structure import Structure
 from .domain import Finding, Sizes, is_met
-from .edits import DERIVATIVES, Editor
+from .edits import Editor
 from .omissions import other_hypotheses, usual_hypotheses
 from .search import Search
+from .taste import Critic, folded, length, literal
 from .variants import FAILURES, Edit, Variants
 
 MOST_SUGGESTIONS = 3
@@ -23,6 +24,7 @@ MOST_FAILED_PROOFS = 6
 MOST_WORK = 120_000  # in searches for counterexamples to candidates
 SECONDS_FOR_A_PROOF = 2
 LEFT_PENALTY = 1.3  # a slip on the left ranks below two of the commonest on the right
+DEAREST_ON_THE_LEFT = 2.5  # beyond two common slips, it would be another claim
 LEFT, RIGHT = 0, 1
 Prover = Callable[[Problem], bool]
 
@@ -49,10 +51,13 @@ class _Judge:
         self.work += search.domain.work + len(search.domain.terms)
         if search.counterexample or not search.instance:
             return False
-        with suppress(OutOfTime), time_limit(SECONDS_FOR_A_PROOF):
-            if self.is_proved(problem):
-                return True
-        check_time()
+        try:
+            with time_limit(SECONDS_FOR_A_PROOF):
+                if self.is_proved(problem):
+                    return True
+        except OutOfTime:
+            check_time()
+            self.failures += MOST_FAILED_PROOFS // 2
         self.failures += 1
         return False
 
@@ -82,7 +87,7 @@ class _Repair:
         advance(left, [], 1)
         advance(left, [LEFT, RIGHT], 1)
         advance(right, [RIGHT], 2)
-        advance(left, [LEFT, RIGHT], 5)
+        advance(left, [LEFT, RIGHT], 3)
 
     def _stages(self, side: int) -> Iterator[None]:
         sides = self.problem.goal.args
@@ -97,33 +102,45 @@ class _Repair:
             variants.independent_pairs,
             lambda: variants.singles(editor.remote, in_groups=False),
             variants.likely_pairs,
-            lambda: variants.singles(editor.complements, in_groups=False),
+            lambda: variants.singles(editor.unseen, in_groups=False),
             variants.independent_pairs,
         ]
         for stage in stages:
             with precision(PRECISIONS[0]):
                 edits = stage()
-            self._confirm(variants, edits, side)
+            self._confirm(self._ranked(variants, edits, side), side)
             if side == LEFT and stage is stages[1]:
                 variants.leave_binders()
             yield
 
-    def _confirm(self, variants: Variants, edits: list[Edit], side: int) -> None:
-        ranked, other = [], self.problem.goal.args[1 - side]
+    def _ranked(self, variants: Variants, edits: list[Edit], side: int) -> list[tuple[float, Term]]:
+        """The edited sides that are worth a proof, each with its cost, the cheapest first."""
+        old, other = variants.side, self.problem.goal.args[1 - side]
+        critic, ranked = Critic(old, other, self.evaluators), []
+        is_second = side == LEFT and self.mended[RIGHT]
+        edits = [edit for edit in edits if side == RIGHT or edit.cost < DEAREST_ON_THE_LEFT]
         for edit in sorted(edits, key=lambda edit: edit.cost)[:100]:
             with suppress(*FAILURES):
                 built = variants.built(edit)
-                new = self._renamed(built)
-                is_borrowed = "part" in edit.kinds or new is not built
-                is_copy = new is other or (is_borrowed and self.form(new) is self.form(other))
-                if is_copy or self._is_contrived(new, variants.side, other):
+                renamed = self._renamed(built)
+                new = folded(renamed, old)
+                growth = length(new) - length(old)
+                if (edit.is_borrowed or renamed is not built) and self.form(new) is self.form(
+                    other
+                ):
                     continue
-                if (penalty := self._penalty(new, other)) is not None:
-                    growth = _length(new) - _length(variants.side)
+                if is_second and variants.root in edit.changes and growth > 0:
+                    continue  # it only does to the whole left what was undone on the right
+                penalty = self._penalty(new, other)
+                if penalty is not None and not critic.objects_to(new, edit.is_borrowed):
                     ranked.append((edit.cost + penalty + 0.01 * max(growth, -growth / 4), new))
+        return sorted(ranked, key=lambda pair: pair[0])
+
+    def _confirm(self, ranked: list[tuple[float, Term]], side: int) -> None:
+        other = self.problem.goal.args[1 - side]
         mended = self.mended[side]
         given = [self._sides(item) for item in self.problem.hypotheses if item.kind == "equal"]
-        for cost, new in sorted(ranked, key=lambda pair: pair[0]):
+        for cost, new in ranked:
             letters = set(g.variables(new))
             rivals = [before for before, used in mended if used == letters]
             is_redundant = rivals and (rivals[1:] or side == LEFT or cost > rivals[0] + 0.15)
@@ -139,12 +156,7 @@ class _Repair:
                     mended.append((cost, letters))
 
     def _sides(self, equality: Fact) -> set[Term]:
-        # A² and A·A have different forms.
-        def spelt_out(term: Term) -> Term:
-            is_square = term.op == "power" and term.args[1] is g.number(2)
-            return term.args[0] * term.args[0] if is_square else term
-
-        return {self.form(spelt_out(side)) for side in equality.args}
+        return {self.form(literal(side)) for side in equality.args}
 
     def _renamed(self, root: Term) -> Term:
         """An edited definition loses its name. In a long recursion it gets a primed one."""
@@ -157,23 +169,6 @@ class _Repair:
             return g.let(term.data + "'", *term.args) if is_long else term.args[0]
 
         return g.rewrite(root, rule, done)
-
-    def _is_contrived(self, new: Term, old: Term, other: Term) -> bool:
-        """Whether the edit cancels a part, brings in the other side or moves a derivative."""
-        for term in g.walk(new, skip=set(g.walk(old))):
-            if term is other and _length(other) > 2:
-                return True
-            if term.op in ("inv", "pinv") and term.args[0].op in ("inv", "pinv"):
-                return True
-            if term.op in DERIVATIVES and term.args[2].data != term.args[1].data[0]:
-                return True
-            if term.op in ("add", "mul") and term is not new and g.as_size(term) is None:
-                for trivial in [g.zero(term.shape)] + [g.unit(term)] * term.is_square:
-                    same = Fact("equal", (term, trivial))
-                    with suppress(*FAILURES):
-                        if all(at.holds(same) is not False for at in self.evaluators):
-                            return True
-        return False
 
     def _penalty(self, new: Term, other: Term) -> float | None:
         """None unless the sides now agree, and do so at some point at which they differed.
@@ -191,14 +186,6 @@ class _Repair:
         return penalty if is_mended else None
 
 
-def _length(root: Term) -> int:
-    """The number of operations and letters as printed."""
-    lengths: dict[Term, int] = {}
-    for term in g.walk(root):
-        lengths[term] = 1 + (term.op != "let") * sum(lengths[arg] for arg in term.args)
-    return lengths[root]
-
-
 def _evaluators(problem: Problem) -> list[Evaluator]:
     """At points as generic as can be found, with those that break the claim first."""
     search = Search(problem, shrink=False)
@@ -210,7 +197,8 @@ def _evaluators(problem: Problem) -> list[Evaluator]:
                 points[finding := domain.judge(point)].append(point)
                 if finding is not Finding.OUTSIDE:
                     break
-        if len(points[Finding.BROKEN]) == 3 or domain.work > 20_000:
+        broken = points[Finding.BROKEN]
+        if len(broken) >= (6 if all(map(_is_level, broken)) else 3) or domain.work > 20_000:
             break
     if not points[Finding.BROKEN]:
         search.thorough()
@@ -218,7 +206,7 @@ def _evaluators(problem: Problem) -> list[Evaluator]:
             points[Finding.BROKEN].append(search.counterexample)
     is_rational = domain.ops.isdisjoint(("function", "sqrtm", "pinv", "limit"))
     found = []
-    for point in points[Finding.BROKEN] + points[Finding.UNBROKEN][:4]:
+    for point in sorted(points[Finding.BROKEN], key=_blindness) + points[Finding.UNBROKEN][:4]:
         for numbers in (RESIDUES, REALS)[not is_rational :]:
             with suppress(*FAILURES):
                 at = Evaluator(point, numbers)
@@ -226,6 +214,16 @@ def _evaluators(problem: Problem) -> list[Evaluator]:
                 found.append(at)
                 break
     return found
+
+
+def _is_level(point: Point) -> bool:
+    """At equal sizes an oblong matrix is invertible, and too many edits would seem to fit."""
+    return len(point.sizes) > len(set(point.sizes.values())) == 1
+
+
+def _blindness(point: Point) -> tuple[bool, int]:
+    """A determinant of even size hides a sign."""
+    return _is_level(point), sum(size % 2 == 0 for size in point.sizes.values())
 
 
 def _generic_sizes(search: Search) -> Iterator[Sizes]:
@@ -250,17 +248,28 @@ def missing(problem: Problem, is_proved: Prover) -> list[Fact]:
                 known = (*problem.hypotheses, item)
                 if (at and is_met(item, at)) or any(map(Structure(known).holds, found)):
                     continue
-                if judge.accepts(Problem(problem.goal, known)) and not _is_drastic(known):
+                claim = Problem(problem.goal, known)
+                if (
+                    not _restates(item, problem.goal)
+                    and judge.accepts(claim)
+                    and not _is_drastic(claim)
+                ):
                     found.append(item)
                 if len(found) == MOST_SUGGESTIONS:
                     break
     return found
 
 
-def _is_drastic(known: tuple[Fact, ...]) -> bool:
-    """Whether the last hypothesis leaves a matrix no value but I, as orthogonal and spd do."""
-    squares = [x for x in g.variables(*known[-1].args) if x.shape and x.is_square]
-    claims = (Problem(Fact("equal", (x, g.unit(x))), known) for x in squares)
+def _restates(item: Fact, goal: Fact) -> bool:
+    return {*map(literal, item.args)} == {*map(literal, goal.args)}
+
+
+def _is_drastic(problem: Problem) -> bool:
+    """Whether the last hypothesis leaves a matrix no value but 0 or I, as orthogonal and spd do."""
+    defined = [Fact("equal", (side, side)) for side in problem.goal.args]
+    squares = [x for x in g.variables(*problem.hypotheses[-1].args) if x.shape and x.is_square]
+    goals = (Fact("equal", (x, value)) for x in squares for value in (g.unit(x), g.zero(x.shape)))
+    claims = (Problem(goal, (*problem.hypotheses, *defined)) for goal in goals)
     return not all(_searched(claim).counterexample for claim in claims)
 
 

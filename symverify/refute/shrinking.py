@@ -6,11 +6,11 @@ from itertools import cycle, islice
 from flint import fmpq
 
 from ..terms import graph as g
-from ..terms.arithmetic import Diverges, Undecided, Value
-from ..terms.evaluate import Point
+from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
+from ..terms.evaluate import Evaluator, Point
 from ..terms.facts import Fact
 from ..terms.graph import Term
-from ..terms.reals import entries
+from ..terms.reals import entries, is_exact
 from . import equations as eq
 from .domain import LARGE, Sizes, is_met
 from .draws import pattern, table
@@ -27,6 +27,13 @@ def weight(x: fmpq) -> int:
     return int(2 * abs(x.p) - (x > 0) + 5 * (x.q - 1))
 
 
+def _is_rational(term: Term, at: Evaluator) -> bool:
+    try:
+        return is_exact(at.value(term))
+    except (Undefined, Undecided):
+        return False
+
+
 class Shrinker:
     def __init__(self, sampler: Sampler, point: Point) -> None:
         self.sampler, self.domain, self.best = sampler, sampler.domain, point
@@ -35,12 +42,17 @@ class Shrinker:
         sides = self.domain.problem.goal.args
         factors = (x for side in sides for part in g.summands(side) for x in g.factors(part)[0])
         self.preferred = [Fact("spd", (x,)) for x in dict.fromkeys(factors) if x.op == "det"]
+        # A root of a letter is best rational, so that the sides can be checked by hand.
+        roots = (term for term in self.domain.terms if term.op == "sqrtm")
+        self.roots = [term for term in roots if term.args[0].op == "variable"]
 
     def complexity(self, point: Point) -> tuple[int, list[bool], int]:
         """The order in which one counterexample is simpler than another."""
         at = self.domain.evaluator(point)
         total = sum(weight(x) for value in point.values.values() for x in entries(value))
-        return sum(point.sizes.values()), [not is_met(item, at) for item in self.preferred], total
+        flaws = [not is_met(item, at) for item in self.preferred]
+        flaws += [not _is_rational(root, at) for root in self.roots]
+        return sum(point.sizes.values()), flaws, total
 
     def improvements(self) -> Iterator[Point]:
         """Each is a counterexample, so the caller may stop at any time."""

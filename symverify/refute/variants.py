@@ -16,8 +16,8 @@ from ..terms import graph as g
 from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
 from ..terms.evaluate import Evaluator
 from ..terms.graph import Term
-from ..terms.reals import REALS, ball, entries
-from .edits import COSTS, Edits, inverted
+from ..terms.reals import REALS, ball, entries, rational
+from .edits import COSTS, Edits, coefficient, inverted
 
 MOST_SITES = 300
 MOST_EDITS = 8000  # at each level of likelihood
@@ -38,7 +38,11 @@ class Site:
 
     @property
     def parent(self) -> str:
-        return self.parents[0].term.op if self.parents else ""
+        """The name of the operation or function that is applied to it."""
+        if not self.parents:
+            return ""
+        outer = self.parents[0].term
+        return outer.data if outer.op == "function" else outer.op
 
     def arguments(self, changed: dict["Site", Value], old: Callable[[Term], Value]) -> list[Value]:
         found = [changed[x] if x in changed else old(x.term) for x in self.children]
@@ -49,6 +53,11 @@ class Edit(NamedTuple):
     cost: float
     kinds: tuple[str, ...]
     changes: dict[Site, Term]
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether it brings in a part, which may be a copy of anything."""
+        return not {"insert", "part", "unseen"}.isdisjoint(self.kinds)
 
 
 def _sites(root: Term) -> list[Site]:
@@ -82,6 +91,7 @@ class Variants:
     def __init__(self, side: Term, target: Term, evaluators: list[Evaluator]) -> None:
         self.side, self.evaluators = side, evaluators
         self.sites = _sites(side)
+        self.root = self.sites[-1]
         self.enters_binders = True
         self.wanted = [_mark(at, at.value(target)) for at in evaluators]
         self.tried: list[tuple[Edit, Value]] = []  # with their marks at the first point
@@ -165,6 +175,10 @@ class Variants:
             needed = [wanted + before - mark]
             if at.numbers.is_zero(mark) is False:
                 needed.append(wanted * before / mark)
+            if (c := _scale(edit)) is not None:  # the other edit may lie inside the scaled part
+                ratio, one = (at.numbers.lift(rational(x)) for x in (c, Fraction(1)))
+                rest = before - (mark - before) / (ratio - one)
+                needed.append(rest + (wanted - rest) / ratio)
             pairs += [(edit, other) for x in needed for other in by_mark.get(_key(x), ())[:3]]
         pairs.sort(key=lambda pair: pair[0].cost + pair[1].cost)
         return self._matching(pairs[:300])
@@ -191,7 +205,7 @@ class Variants:
                     break
                 if self._matches(edit):
                     found.append(edit)
-                    spent += MOST_PAIRS // 3
+                    spent += MOST_PAIRS // 8
         return found
 
     def _matches(self, edit: Edit) -> bool:
@@ -211,7 +225,7 @@ class Variants:
                 values[site] = at.operate(site.term, site.arguments(values, at.known.__getitem__))
         except FAILURES:
             return None
-        return _mark(at, values[self.sites[-1]])
+        return _mark(at, values[self.root])
 
     def built(self, edit: Edit) -> Term:
         terms: dict[Site, Term] = {}
@@ -219,15 +233,20 @@ class Variants:
         for site in sorted(touched, key=lambda site: site.rank):
             args = site.arguments(terms, lambda term: term)
             if site in edit.changes:
-                inner = {old: new for old, new in zip(site.term.args, args) if old is not new}
-                terms[site] = (
-                    g.substitute(edit.changes[site], inner) if inner else edit.changes[site]
-                )
+                terms[site] = _carried(edit.changes[site], site.term, args)
             elif site.term.op == "inv":
                 terms[site] = inverted(*args)
             else:
                 terms[site] = g.rebuild(site.term, args)
-        return terms[self.sites[-1]]
+        return terms[self.root]
+
+
+def _carried(new: Term, old: Term, args: list[Term]) -> Term:
+    """What an edit makes of a subterm, once other edits have changed the subterm's arguments."""
+    if (c := _ratio(new, old)) is not None:
+        return g.number(c) * g.rebuild(old, args)
+    changed = {before: now for before, now in zip(old.args, args) if before is not now}
+    return g.substitute(new, {arg: arg for arg in old.args} | changed) if changed else new
 
 
 def _combined(outer: Edit, inner: Edit) -> Edit | None:
@@ -235,19 +254,24 @@ def _combined(outer: Edit, inner: Edit) -> Edit | None:
     changes = outer.changes | inner.changes
     for site in outer.changes.keys() & inner.changes.keys():
         wrapper, new = outer.changes[site], inner.changes[site]
-        (c, rest), (d, old_rest) = _coefficient(wrapper), _coefficient(site.term)
-        if rest == old_rest and d:
-            changes[site] = g.number(c / d) * new
-        elif site.term in wrapper.args:
+        if (c := _ratio(wrapper, site.term)) is not None:
+            changes[site] = g.number(c) * new
+        elif site.term in wrapper.args and not (outer.is_borrowed and inner.is_borrowed):
             changes[site] = g.rebuild(wrapper, [new if x is site.term else x for x in wrapper.args])
         else:
             return None
     return Edit(outer.cost + inner.cost, outer.kinds + inner.kinds, changes)
 
 
-def _coefficient(term: Term) -> tuple[Value, tuple[Term, ...]]:
-    parts = term.args if term.op == "mul" else (term,)
-    return (parts[0].data, parts[1:]) if parts[0].op == "number" else (Fraction(1), parts)
+def _ratio(new: Term, old: Term) -> Fraction | None:
+    (c, rest), (d, old_rest) = coefficient(new), coefficient(old)
+    return c / d if rest == old_rest and c and d else None
+
+
+def _scale(edit: Edit) -> Fraction | None:
+    """c, if all that the edit does is to multiply one part by the number c."""
+    (site, new), *others = edit.changes.items()
+    return None if others else _ratio(new, site.term)
 
 
 def _price(edit: Edit) -> int:

@@ -16,6 +16,8 @@ covariances = [sv.spd(Se), sv.spd(P)]
 potential = s((y - G * u).T * inv(Se) * (y - G * u)) / 2 + s((u - v).T * inv(P) * (u - v)) / 2
 posterior = inv(G.T * inv(Se) * G + inv(P))
 innovation = G * P * G.T + Se
+gain_form = P - P * G.T * inv(innovation) * G * P
+line = inv(A + c * B)
 
 
 @pytest.mark.parametrize(
@@ -36,10 +38,23 @@ innovation = G * P * G.T + Se
         (sv.grad(s(u.T * A.T * A * u), u), A.T * A * u, 2 * A.T * A * u, []),
         (inv(A) + inv(B), inv(A) * (A + B) * inv(P), inv(A) * (A + B) * inv(B), []),
         (inv(A.T), A, inv(A).T, []),
+        (det(-A), -det(A), (-1) ** n * det(A), []),
+        (
+            sp.log(det(2 * P)),
+            sp.log(2) + sp.log(det(P)),
+            n * sp.log(2) + sp.log(det(P)),
+            covariances,
+        ),
+        (sv.derivative(inv(A + c * B), c), -(inv(A + c * B) ** 2) * B, -line * B * line, []),
+        (sv.derivative(det(A + c * B), c), tr(line * B), det(A + c * B) * tr(line * B), []),
+        (sv.grad(tr(inv(A + B)), B), -2 * inv(A + B).T * inv(A + B), -(inv(A + B).T ** 2), []),
+        (sv.hessian(potential, u), inv(P), inv(P) + G.T * inv(Se) * G, covariances),
+        (tr(sp.Identity(m) - G * inv(G.T * G) * G.T) * c, c, c * (m - n), []),
+        (posterior, P - P * G.T * inv(G * P * G.T) * G * P, gain_form, covariances),
         (
             posterior,
             P + P * G.T * innovation * G * P,
-            P - P * G.T * inv(innovation) * G * P,
+            gain_form,
             covariances,
         ),
         (posterior * G.T * inv(Se), G.T * inv(innovation), P * G.T * inv(innovation), covariances),
@@ -65,15 +80,42 @@ def test_a_slip_on_the_left_is_found_too():
 def test_an_edited_definition_loses_its_name():
     named = sv.let("S", G * P * G.T - Se)
     result = sv.verify(eq(posterior, P - P * G.T * inv(named) * G * P), covariances)
-    assert str(result.suggestions[0].rhs) == str(P - P * G.T * inv(innovation) * G * P)
+    assert str(result.suggestions[0].rhs) == str(gain_form)
 
 
 @pytest.mark.parametrize(
     ("claim", "assume"),
-    [(eq(A * B, B * A), []), (eq(sv.pinv(A), A), eq(A * A, A)), (sv.psd(A * A), [])],
+    [
+        (eq(A * B, B * A), []),
+        (eq(sv.pinv(A), A), eq(A * A, A)),
+        (sv.psd(A * A), []),
+        (eq(A, I), eq(A**5, I)),
+    ],
 )
 def test_no_suggestion_is_trivial(claim, assume):
     assert sv.verify(claim, assume).suggestions == []
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        eq(sv.limit(A + c * B, c, 0), 0),
+        eq(A * B + B * A + A**2, 2 * A * B + A**2),
+        eq(sp.log(c**2 + 2), sp.log(c**2) + sp.log(2)),
+    ],
+)
+def test_no_suggestion_merely_makes_the_sides_the_same(claim):
+    assert all(item.lhs.doit() != item.rhs.doit() for item in sv.verify(claim).suggestions)
+
+
+def test_a_suggestion_stays_true_once_it_is_written_out():
+    # A free A in place of the bound one would be captured by the gradient.
+    found = sv.verify(eq(sv.grad(tr(B * A.T * A), A), 0)).suggestions
+    assert found and all(sv.verify(item).verdict == "proved" for item in found)
+
+
+def test_an_edit_of_the_whole_left_side_does_not_echo_one_on_the_right():
+    assert len(sv.verify(eq(sv.grad(tr(A.T * A), A), A)).suggestions) == 1
 
 
 def test_nothing_is_offered_without_a_proof():
@@ -91,6 +133,7 @@ def test_nothing_is_offered_without_a_proof():
         (eq((A + B) * (A - B), A * A - B * B), [], [eq(A * B, B * A)]),
         (eq(inv(A), A.T), [], [sv.orthogonal(A)]),
         (eq(inv(P), P), sv.spd(P), []),  # orthogonal would do, but only because P = I
+        (eq(A * B, B * A), [], []),  # the claim itself is no hypothesis
     ],
 )
 def test_missing_hypotheses(claim, assume, expected):
