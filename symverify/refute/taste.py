@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..terms import graph as g
 from ..terms.evaluate import Evaluator
@@ -23,16 +23,16 @@ def length(root: Term) -> int:
     return lengths[root]
 
 
-def literal(root: Term) -> Term:
-    """The same for terms that a reader takes for one: A² + B·2 and 2B + A·A."""
-
-    def rule(term: Term) -> Term:
-        if term.op == "add":
-            return g.add(*sorted(term.args, key=id))
-        scalars, row = g.factors(spelt_out(term))
-        return g.mul(*sorted(scalars, key=id), *row)
-
-    return g.rewrite(g.unnamed(root), rule)
+@lru_cache(maxsize=4096)
+def literal(term: Term) -> Term:
+    """The same for terms that a reader takes for one: A² + B·2 and 2B + A·A. Names stay shut."""
+    if term.op == "let":
+        return term
+    term = g.rebuild(term, list(map(literal, term.args)))
+    if term.op == "add":
+        return g.add(*sorted(term.args, key=id))
+    scalars, row = g.factors(spelt_out(term))
+    return g.mul(*sorted(scalars, key=id), *row)
 
 
 def folded(root: Term, old: Term) -> Term:
