@@ -66,10 +66,11 @@ def flow(f: Any, x: Any, x0: Any) -> Any:
     A linear equation gives its closed form. Any other stays unevaluated, and is enclosed by a
     validated Taylor method when it stands in a density.
 
+    >>> import sympy as sp, symverify as sv
     >>> x, theta = sp.symbols("x theta", real=True)
-    >>> flow(-theta * x, x, 1)
+    >>> sv.flow(-theta * x, x, 1)
     exp(-theta)
-    >>> flow(sp.sin(theta - x), x, 0).subs(theta, 1).evalf(20)
+    >>> sv.flow(sp.sin(theta - x), x, 0).subs(theta, 1).evalf(20)
     0.60333720301020272574
     """
     f, x, x0 = _arguments(f, x, x0)
@@ -80,8 +81,9 @@ def flow(f: Any, x: Any, x0: Any) -> Any:
 def euler(f: Any, x: Any, x0: Any, steps: Any) -> Any:
     """The forward-Euler value of `flow(f, x, x0)`, after `steps` steps of length 1/steps.
 
+    >>> import sympy as sp, symverify as sv
     >>> x, theta = sp.symbols("x theta", real=True)
-    >>> euler(-theta * x, x, 1, 256)
+    >>> sv.euler(-theta * x, x, 1, 256)
     (1 - theta/256)**256
     """
     f, x, x0 = _arguments(f, x, x0)

@@ -25,10 +25,11 @@ def hellinger(p: Any, q: Any, *ranges: Any, digits: int = 50, timeout: float = 1
     `p` and `q` are unnormalised SymPy densities or `sympy.stats` distributions, and each range is
     `(x, a, b)`. The result contains D and has a relative width of at most 10^−digits.
 
+    >>> import sympy as sp, symverify as sv
     >>> x = sp.Symbol("x", real=True)
-    >>> hellinger(x**48 * (1 - x) ** 52, x**5, (x, 0, 1), digits=10)
+    >>> sv.hellinger(x**48 * (1 - x) ** 52, x**5, (x, 0, 1), digits=10)
     [0.893464079712, 0.893464079713]
-    >>> hellinger(1 / x, 1, (x, 0, 1))
+    >>> sv.hellinger(1 / x, 1, (x, 0, 1))
     Traceback (most recent call last):
     symverify.enclose.failures.DensityError: the density p is not integrable near x = 0
     """
@@ -47,8 +48,9 @@ def kl_divergence(
 ) -> Enclosure:
     """∫ p·log(p/q), once p and q are normalised. The arguments are those of `hellinger`.
 
+    >>> import sympy as sp, symverify as sv
     >>> x = sp.Symbol("x", real=True)
-    >>> kl_divergence(sp.exp(-x), sp.exp(-2 * x), (x, 0, sp.oo), digits=10)  # 1 − log 2
+    >>> sv.kl_divergence(sp.exp(-x), sp.exp(-2 * x), (x, 0, sp.oo), digits=10)  # 1 − log 2
     [0.306852819440, 0.306852819441]
     """
     task = Task("D_KL", (p, q), ranges, digits, timeout)
@@ -72,8 +74,9 @@ def total_variation(
 ) -> Enclosure:
     """½∫|p − q|, once p and q are normalised. The arguments are those of `hellinger`.
 
+    >>> import sympy as sp, symverify as sv
     >>> x = sp.Symbol("x", real=True)
-    >>> total_variation(x, x**3, (x, 0, 1), digits=3)  # 1/4
+    >>> sv.total_variation(x, x**3, (x, 0, 1), digits=3)  # 1/4
     [0.24999, 0.25001]
     """
     task = Task("D_TV", (p, q), ranges, digits, timeout)
@@ -102,8 +105,9 @@ def total_variation(
 def evidence(p: Any, *ranges: Any, digits: int = 50, timeout: float = 120) -> Enclosure:
     """Z = ∫ p, for an unnormalised density such as likelihood times prior.
 
+    >>> import sympy as sp, symverify as sv
     >>> x = sp.Symbol("x", real=True)
-    >>> evidence(sp.exp(-(x**4)), (x, -sp.oo, sp.oo), digits=10)
+    >>> sv.evidence(sp.exp(-(x**4)), (x, -sp.oo, sp.oo), digits=10)
     [1.81280495411, 1.81280495412]
     """
     task = Task("Z", (p,), ranges, digits, timeout)
@@ -121,8 +125,9 @@ def posterior_mean(
 
     A mean that cannot be told from zero comes back with both bounds within 10^−digits of it.
 
+    >>> import sympy as sp, symverify as sv
     >>> x = sp.Symbol("x", real=True)
-    >>> posterior_mean(x**48 * (1 - x) ** 52, (x, 0, 1), digits=10)  # 49/102
+    >>> sv.posterior_mean(x**48 * (1 - x) ** 52, (x, 0, 1), digits=10)  # 49/102
     [0.480392156862, 0.480392156863]
     """
     task = Task("mean", (p,), ranges, digits, timeout)
@@ -140,7 +145,8 @@ def posterior_mean(
 def value_of(constant: Any, *, digits: int = 50, timeout: float = 120) -> Enclosure:
     """The value of an expression with no free symbols, which may hold `flow` and `euler`.
 
-    >>> value_of(sp.gamma(sp.Rational(1, 3)), digits=10)
+    >>> import sympy as sp, symverify as sv
+    >>> sv.value_of(sp.gamma(sp.Rational(1, 3)), digits=10)
     [2.67893853470, 2.67893853471]
     """
     task = Task("c", (), (), digits, timeout)

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from flint import arb, fmpq
 
+from ..errors import check_time
 from .interval import Interval
 
 Sum = dict["Scale", Any]
@@ -66,6 +67,7 @@ def scale_product(m: Scale, n: Scale, power: Any = 1) -> Scale:
 
 
 def times(a: Sum, b: Sum) -> Sum:
+    check_time()
     return collect((scale_product(m, n), c * d) for m, c in a.items() for n, d in b.items())
 
 

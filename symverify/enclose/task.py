@@ -30,16 +30,16 @@ class Task:
         name: str,
         densities: Sequence[Any],
         ranges: Sequence[Any],
-        digits: int,
-        timeout: float,
+        digits: Any,
+        timeout: Any,
     ) -> None:
-        if not (isinstance(digits, Integral) and 0 < digits <= MAX_DIGITS):
+        if not (isinstance(digits, Integral) and 0 < int(digits) <= MAX_DIGITS):
             raise ValueError(
                 f"digits must be a whole number from 1 to {MAX_DIGITS}, got {digits!r}"
             )
         if not (isinstance(timeout, Real) and float(timeout) > 0):
             raise ValueError(f"timeout must be a positive number of seconds, got {timeout!r}")
-        self._name, self._digits, self._timeout = name, int(digits), timeout
+        self._name, self._digits, self._timeout = name, int(digits), float(timeout)
         found = [distributions.distribution(d) for d in densities]
         if densities and not ranges:
             if not all(found):
@@ -82,7 +82,7 @@ class Task:
                         raise self._short_of_digits(bounds, "from the enclosures given")
                     known = bounds
         except OutOfTime:
-            raise self._short_of_digits(known, f"in {self._timeout} s") from None
+            raise self._short_of_digits(known, f"in {self._timeout:g} s") from None
         except Flaw as flaw:
             raise DensityError(flaw.describe(self._labels, self.variables)) from None
         return self._enclosure(known)

@@ -30,7 +30,7 @@ def ours(case, digits):
 
 def quadrature_only(case, digits):
     integrals.is_gaussian = lambda *_: False
-    integrals.integrate_out = lambda *_: None
+    integrals.integrate_out = integrals.along_ellipses = lambda *_: None
     ours(case, digits)
 
 

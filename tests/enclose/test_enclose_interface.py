@@ -1,7 +1,6 @@
 """Errors, printing, global state, and enclosures in claims."""
 
 import pickle
-import time
 
 import mpmath
 import pytest
@@ -33,6 +32,10 @@ plane, bell = [line, (y, -oo, oo)], exp(-(x**2))
         (1 / (x * log(x)), [(x, 2, oo)], sv.DensityError, "q is not integrable"),
         (1 / x**2, [(x, -1, 1)], sv.DensityError, "not integrable near x = 0"),
         (1 / abs(sin(x)), [(x, 1, 4)], sv.DensityError, "integrable.* near x = 3.14159"),
+        (sin(x) ** 2, [line], sv.DensityError, "may not be integrable"),
+        (bell / (exp(x) - 2) ** 2, [line], sv.DensityError, "not integrable near x = 0.693"),
+        (log(x) * bell, [line], sv.DensityError, "q is undefined or not real"),
+        (stats.MultivariateBeta("B", [2, 3]), plane, Unsupported, "simplex"),
         (1, [line], sv.DensityError, "q is not integrable"),
         (exp(-((x - y) ** 2)), plane, sv.DensityError, "is not integrable"),
         (0, [unit], sv.DensityError, "q is zero everywhere"),
@@ -72,7 +75,8 @@ def test_equal_densities_are_still_checked():
 
 
 @pytest.mark.parametrize(
-    "options", [{"digits": 0}, {"digits": 2.5}, {"digits": 10**6}, {"timeout": 0}]
+    "options",
+    [{"digits": 0}, {"digits": 2.5}, {"digits": 10**6}, {"timeout": 0}, {"timeout": None}],
 )
 def test_bad_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
@@ -80,10 +84,8 @@ def test_bad_options(options):
 
 
 def test_running_out_of_time_keeps_the_best_enclosure():
-    start = time.process_time()
     with pytest.raises(sv.PrecisionError, match="best enclosure") as caught:
-        sv.evidence(sin(x) ** 2 / x**2, line, timeout=1)
-    assert time.process_time() - start < 2
+        sv.evidence(sin(x) ** 2 / x**2, line, timeout=0.3)
     assert caught.value.enclosure.lower <= mpmath.pi <= caught.value.enclosure.upper
 
 

@@ -47,6 +47,44 @@ MASSES = {
     "skew normal": (exp(-(x**2)) * (1 + sp.erf(3 * x)), [line], sqrt(pi)),
     "von mises": (exp(2 * cos(x - 1)) / sp.besseli(0, 2), [(x, -pi, pi)], 2 * pi),
     "gamma function": (x * gamma(x) / gamma(x + 1) * exp(-x), [(x, 1, 5)], exp(-1) - exp(-5)),
+    "pole at a logarithm": (exp(x) / sqrt(Abs(exp(x) - 2)), [unit], 2 + 2 * sqrt(sp.E - 2)),
+    "pole with no formula": (
+        (1 + sin(x)) / sqrt(Abs(x - cos(x))),
+        [unit],
+        2 + 2 * sqrt(1 - cos(1)),
+    ),
+    "pole under an angle": (sp.atan(x**-2), [line], sqrt(2) * pi),
+    "blurred box": (sp.erf(x + 1) - sp.erf(x - 1), [line], 4),
+    "irrational power of zero": (Max(0, x) ** pi * exp(-x), [line], gamma(pi + 1)),
+    "beyond floats": (exp(-(x**4) * 10**800), [line], quartic / 10**200),
+    "rice": (x * exp(-(x**2 + 4) / 2) * sp.besseli(0, 2 * x), [right], 1),
+    "bessel below zero": (
+        exp(-2 * x) * sp.besseli(-2 * third, x),
+        [right],
+        (2 + sqrt(3)) ** (2 * third) / sqrt(3),
+    ),
+    "bessel pole": (sp.besselk(third, x), [right], pi / sqrt(3)),
+    "exponential integral": (sp.expint(1, x), [right], 1),
+    "upper gamma": (sp.uppergamma(third, x), [right], gamma(1 + third)),
+    "lower gamma": (
+        sp.lowergamma(third, x) / x ** Rational(7, 6),
+        [right],
+        6 * gamma(half * third),
+    ),
+    "tilted ring": (
+        exp(-((1 - (x - 1) ** 2 - (x - 1) * y - y**2) ** 2)),
+        plane,
+        sqrt(pi**3 / 3) * (1 + sp.erf(1)),
+    ),
+    "ring with a bias": (exp(-((x**2 + y**2) ** 2)) * (1 + sin(x)), plane, sqrt(pi**3) / 2),
+    "heavy banana": (exp(-(x**2)) / (1 + (y - x**2) ** 2), plane, sqrt(pi**3)),
+    "log-normal plane": (
+        exp(-(log(x) ** 2 - log(x) * log(y) + log(y) ** 2)) / (x * y),
+        [right, (y, 0, oo)],
+        2 * pi / sqrt(3),
+    ),
+    "singular edge": (Piecewise((sqrt(1 - x - y), x + y < 1), (0, True)), square, Rational(4, 15)),
+    "dome": (sqrt(Max(0, 1 - x**2 - y**2)) * (1 + x), plane, 2 * pi / 3),
     "banana": (exp(-((1 - x) ** 2) - 100 * (y - x**2) ** 2), plane, pi / 10),
     "quartic banana": (exp(-(x**4) - (y - x**2) ** 4), plane, quartic**2),
     "funnel": (exp(-(x**2) / 18 - y**2 * exp(-x) / 2 - x / 2), plane, 6 * pi),
@@ -62,7 +100,8 @@ MASSES = {
 @pytest.mark.parametrize("name", MASSES)
 def test_evidence(name):
     density, ranges, exact = MASSES[name]
-    digits = 30 if len(ranges) == 1 else 8
+    is_costly = len(ranges) > 1 or density.has(sp.besselk, sp.expint, sp.uppergamma, sp.lowergamma)
+    digits = 8 if is_costly else 30
     check(sv.evidence(density, *ranges, digits=digits), str(sp.N(exact, 50)), digits)
 
 
@@ -126,6 +165,24 @@ def test_distributions():
     check(sv.hellinger(p, q), shift, 50)
 
 
+@pytest.mark.parametrize(
+    "variable",
+    [
+        stats.StudentT("X", 3),
+        stats.FDistribution("X", 3, 5),
+        stats.Kumaraswamy("X", half, half),
+        stats.Davis("X", 1, 3, 1),
+        stats.ChiNoncentral("X", 3, 2),
+        stats.NormalGamma("X", 0, 1, 2, 1),
+        stats.MultivariateT("X", [0, 1], [[2, 1], [1, 2]], 3),
+        stats.MultivariateNormal("X", [0, 1, 2], [[2, 1, 0], [1, 2, 0], [0, 0, pi]]),
+    ],
+    ids=lambda variable: type(variable.pspace.distribution).__name__,
+)
+def test_a_distribution_has_mass_one(variable):
+    check(sv.evidence(variable, digits=10), "1." + "0" * 20, 10)
+
+
 def test_a_float_is_the_decimal_that_it_prints_as():
     found = sv.evidence(0.1 * x**0.3, (x, 0, 1.0))
     check(found, str(Rational(1, 13).evalf(70)), 50)
@@ -142,3 +199,14 @@ def test_flow_and_euler():
     check(found, str((1 - log(2)).evalf(30)), 8)
     assert Rational(21, 8) in sv.value_of(sv.euler(x**2, x, 1, 2))
     assert logistic.free_symbols == {theta}
+
+
+def test_a_flow_at_rest_stays_there():
+    assert sv.value_of(sv.flow(x * (1 - x), x, 1)).decimals() == ("1", "1")
+
+
+def test_a_linear_equation_whose_slope_may_vanish():
+    for solution in (sv.flow(1 - y * x, x, 0), sv.euler(1 - y * x, x, 0, 4)):
+        assert solution.subs(y, 0) == 1
+    found = sv.evidence(sv.flow(1 - y * x, x, 0), (y, -1, 1))  # of (1 − exp(−y))/y
+    check(found, str((2 * sp.Shi(1)).evalf(70)), 50)

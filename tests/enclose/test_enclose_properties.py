@@ -11,6 +11,7 @@ from references import check
 import symverify as sv
 from symverify.enclose import formula as fm
 from symverify.enclose.arithmetics import BOXES, INTERVALS
+from symverify.enclose.confluent import kummer, tricomi
 from symverify.enclose.evaluate import Program, value
 from symverify.enclose.interval import Interval
 from symverify.enclose.reading import Reader
@@ -140,6 +141,52 @@ def check_tail(rng):
 def test_bounds_contain_sampled_values(trial):
     with precision(200):
         assert sum(trial(random.Random(seed)) for seed in range(400)) > 60
+
+
+def test_a_product_of_two_unbounded_factors_is_not_a_square():
+    f = Reader([x], "f").read(1 / (sp.sin(x) * sp.sin(x + 1)))
+    (found,) = Program([f], 1).on(INTERVALS)(Interval(arb(-2), arb(2)))
+    assert found.lo < value(f, [arb(-0.5)]) < 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_confluent_bounds_contain_mpmath_values(seed):
+    rng = random.Random(seed)
+    a, b = fmpq(rng.randint(1, 12), 4), fmpq(rng.randint(1, 12), 4)
+    lo, hi = sorted(2.0 ** rng.uniform(-12, 6) for _ in range(2))
+    z = complex(rng.uniform(lo, hi), rng.uniform(0, lo))
+    if seed % 2:
+        f = kummer(a, a + b, fm.variable(0))
+        exact = lambda z: mpmath.hyp1f1(float(a), float(a + b), -z)  # noqa: E731
+    else:
+        f = tricomi(a, b, fm.variable(0))
+        exact = lambda z: mpmath.hyperu(float(a), float(b), z)  # noqa: E731
+    with precision(64):
+        program, side = Program([f], 1), Interval(arb(lo), arb(hi))
+        assert program.on(INTERVALS)(side)[0].ball().contains(arb(float(exact(z.real))))
+        (image,) = program.on(BOXES)(acb(z.real + arb(0, lo / 2), arb(0, lo)))
+        assert image.is_finite()
+        assert image.contains(acb(complex(exact(z))))
+        weighted = f * fm.power(fm.variable(0), a - 2)
+        bound = Tail(arb(16), [{S: fmpq(1)}]).integral(weighted) * 16
+        assert 0 < bound.lo <= float(exact(16 + hi)) * (16 + hi) ** float(a) * (1 + 1e-12)
+        assert float(exact(16 + hi)) * (16 + hi) ** float(a) * (1 - 1e-12) <= bound.hi
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_flows_contain_closed_forms_at_any_precision(seed):
+    rng = random.Random(seed)
+    rate, start, digits = rational(rng, -3, 9), rational(rng, 0, 1), rng.choice([3, 20, 60])
+    field, exact = rng.choice(
+        [
+            (rate * x * (1 - x), 1 / (1 + (1 / start - 1) * sp.exp(-rate))),
+            (rate * sp.sin(x), 2 * sp.atan(sp.tan(start / 2) * sp.exp(rate))),
+            (rate**2 * sp.exp(-x), sp.log(sp.exp(start) + rate**2)),
+            (-(rate**2) * x**3, start / sp.sqrt(1 + 2 * (rate * start) ** 2)),
+        ]
+    )
+    found = sv.value_of(sv.flow(field, x, start), digits=digits)
+    check(found, f"{sp.N(exact, 90):.89e}", digits)
 
 
 @pytest.mark.parametrize("seed", range(6))

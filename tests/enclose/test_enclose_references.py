@@ -17,8 +17,11 @@ def test_reference_distance(case):
     check(sv.hellinger(p, q, *ranges, digits=digits), case["value"], digits)
 
 
-@pytest.mark.parametrize("name", ["gauss-far", "near-1e-20", "disjoint", "narrow-1e-6", "gauss-2d"])
-def test_quadrature_agrees_with_the_gaussian_closed_form(name, monkeypatch):
+@pytest.mark.parametrize(
+    "name", ["gauss-far", "near-1e-20", "disjoint", "narrow-1e-6", "gauss-2d", "ring-2d"]
+)
+def test_quadrature_agrees_with_the_closed_forms(name, monkeypatch):
+    monkeypatch.setattr(integrals, "along_ellipses", lambda *_: None)
     monkeypatch.setattr(integrals, "is_gaussian", lambda *_: False)
     monkeypatch.setattr(integrals, "integrate_out", lambda *_: None)
     (case,) = (case for case in CASES if case["id"] == name)
