@@ -15,6 +15,7 @@ from .result import Verdict
 from .terms.names import plain
 
 GREEN, RED, _YELLOW, _GREY = "32", "1;31", "33", "2"
+tqdm.monitor_interval = 0  # `progress` redraws the bar itself, and needs no thread for that
 
 
 def painter(colour: str) -> Callable[[str], str]:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import sympy
 
 import symverify
 
@@ -34,7 +35,9 @@ def test_a_public_name_is_documented(name):
     value = getattr(symverify, name)
     assert value.__doc__
     assert re.search(rf":: symverify\.{name}\b", (ROOT / "docs/api.md").read_text("utf-8"))
-    for examples in doctest.DocTestFinder().find(value, name):
+    for examples in doctest.DocTestFinder().find(
+        value, name, extraglobs={"sp": sympy, "sv": symverify}
+    ):
         run(examples)
 
 
