@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields
 
-from .errors import OutOfTime, time_limit
+from .errors import OutOfTime, Unsupported, time_limit
 from .kernel.check import check
 from .kernel.proof import Rejected, Step
 from .language.chains import Chain
@@ -36,7 +36,7 @@ def _prove_through(ends: Result, steps: tuple[Result, ...]) -> None:
     # A symbol that occurs only in the middle brings the hypotheses that it declares.
     hypotheses = tuple(dict.fromkeys(item for each in problems for item in each.hypotheses))
     goal, *links = (each.goal for each in problems)
-    with suppress(Rejected, OutOfTime), time_limit(_SECONDS):
+    with suppress(Rejected, OutOfTime, Unsupported), time_limit(_SECONDS):
         found = [prove(Problem(link, hypotheses), thorough=True) for link in links]
         branches = tuple(proof.steps for proof in found if proof)
         step = Step("chain", goal, using=tuple(links), branches=branches)
