@@ -10,15 +10,9 @@ from ..terms.arithmetic import Value
 from ..terms.reals import eye
 
 SPECIAL = (
-    "ones",
-    "identity",
-    "zero",
-    "diagonal",
-    "low_rank",
-    "unit",
-    "triangular",
+    "ones", "identity", "zero", "diagonal", "low_rank", "unit", "triangular", "shift",
     "near_identity",
-)
+)  # fmt: skip
 STYLES = ("generic", "small", "positive", "corner", *SPECIAL)
 SCALES = [
     fmpq(*ratio) for ratio in [(1, 2), (2, 1), (1, 4), (1, 10), (10, 1), (1, 1000), (1000, 1)]
@@ -47,8 +41,8 @@ def pattern(random: Random, rows: int, cols: int, style: str) -> fmpq_mat:
             return filled(rows, cols, (1, 2, 3))
         case "ones" | "zero":
             return filled(rows, cols, (int(style == "ones"),))
-        case "identity":
-            return table(rows, cols, lambda i, j: int(i == j))
+        case "identity" | "shift":
+            return table(rows, cols, lambda i, j: int(j - i == (style == "shift")))
         case "diagonal":
             return table(rows, cols, lambda i, j: random.randint(-2, 3) if i == j else 0)
         case "triangular":

@@ -17,7 +17,7 @@ from ..terms.facts import Problem
 from ..terms.graph import Term
 from ..terms.reals import SHORT_REALS, entries, is_exact, is_matrix
 from .domain import HUGE, LARGE, WIDE, Domain, Finding, Sizes
-from .draws import STYLES
+from .draws import SPECIAL, STYLES
 from .extremes import descent, edges
 from .sampling import Sampler
 from .shrinking import Shrinker
@@ -113,6 +113,8 @@ class Search:
                     break
         if not domain.variables and not domain.names:
             return
+        for sizes in small if domain.constraints else ():  # the longest chain at each size
+            yield Point(sizes, sampler.values(domain.variables, sizes, "shift"))
         near = {math.ceil(c) + k for c in domain.constants if c < 140 for k in (0, 1)}
         large = [5, 6, 7, 8, 9, 12, *sorted(near)]
         wishes = edges(domain)
@@ -125,7 +127,8 @@ class Search:
             if wishes and i % 4 == 1:
                 yield sampler.point(sizes, random.choice(STYLES[:3]), [random.choice(wishes)])
             else:
-                style = random.choice(["mixed", "mixed", "scaled", "small"])
+                # Some hypotheses hold only if every matrix has one pattern, as triangular ones do.
+                style = random.choice(["mixed", "mixed", "scaled", "small", random.choice(SPECIAL)])
                 yield (point := sampler.point(sizes, style))
                 if point and i % 20 == 0 and self.instance:
                     yield from descent(sampler, point)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import cycle, islice
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from ..terms import graph as g
 from ..terms.arithmetic import Diverges, Undecided, Undefined, Value
@@ -11,9 +11,10 @@ from ..terms.evaluate import Evaluator, Point
 from ..terms.facts import Fact
 from ..terms.graph import Term
 from ..terms.reals import entries, is_exact
+from ..terms.sizes import Size, size
 from . import equations as eq
 from .domain import LARGE, Sizes, is_met
-from .draws import pattern, table
+from .draws import pattern
 from .extremes import magnitude
 from .sampling import Sampler
 
@@ -93,26 +94,33 @@ class Shrinker:
             yield from self._cut_down()
 
     def _cut_down(self) -> Iterator[Point | None]:
-        """Keep a corner of each matrix, while that still gives a counterexample."""
+        """Keep some rows and columns of each matrix, while that still gives a counterexample."""
         before = None
         while before is not self.best:
             before = self.best
             for name, value in before.sizes.items():
-                for smaller in sorted({1, value // 2, value - 1} - {0, value}):
-                    sizes = {**self.best.sizes, name: smaller}
-                    if smaller < self.best.sizes[name] and self.domain.admits(sizes):
-                        values = {x: self._corner(x, sizes) for x in self.best.values}
+                choices = [[*range(k)] for k in sorted({1, value // 2, value - 1} - {0, value})]
+                choices += [[*range(i), *range(i + 1, value)] for i in range(min(value - 1, 8))]
+                for kept in choices:
+                    sizes = {**self.best.sizes, name: len(kept)}
+                    if self.best.sizes[name] == value and self.domain.admits(sizes):
+                        values = {x: self._part(x, sizes, size(name), kept) for x in before.values}
                         yield self.sampler.mended(Point(sizes, values), "small")
 
-    def _corner(self, x: Term, sizes: Sizes) -> Value:
+    def _part(self, x: Term, sizes: Sizes, cut: Size, kept: list[int]) -> Value:
+        """Along the other sides that change, such as m + n, it keeps the first entries."""
         old = eq.as_grid(self.best.values[x])
-        rows, cols = self.domain.shape(x, sizes)
-        return eq.shaped(x, table(rows, cols, lambda i, j: old[i % old.nrows(), j % old.ncols()]))
+        rows, cols = (
+            kept if side is cut else [i % most for i in range(side.at(sizes))]
+            for side, most in ((x.rows, old.nrows()), (x.cols, old.ncols()))
+        )
+        return eq.shaped(x, fmpq_mat([[old[i, j] for j in cols] for i in rows]))
 
     def _smaller_entries(self) -> Iterator[Point | None]:
         sizes = self.best.sizes
         sparse = "corner" if self.domain.widest(sizes) > 3 else "small"
-        for style in ["identity", *[sparse] * 6, "ones", *["small", "mixed"] * 4]:
+        patterns = ["shift", "diagonal", "triangular"] * 3 if self.domain.constraints else []
+        for style in ["identity", *[sparse] * 6, "ones", *["small", "mixed"] * 4, *patterns]:
             yield self.sampler.point(sizes, style)
         for i in range(len(self.preferred)):
             for _ in range(20):

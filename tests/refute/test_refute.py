@@ -45,8 +45,8 @@ def test_the_printed_gradient_fails_at_size_one():
     potential = sv.scalar(misfit.T * inv(Se) * misfit) + sv.scalar((u - v).T * inv(P) * (u - v))
     claim = eq(sv.grad(potential / 2, u), G.T * Se * (G * u - y) + P * (u - v))
     found = counterexample(claim, [sv.spd(Se), sv.spd(P)])
-    ones = {"G": [[1]], "P": [[1]], "y": [[1]]}
-    assert found == {"m": 1, "n": 1, "Se": [[2]], "u": [[0]], "v": [[0]], **ones}
+    ones = {"G": [[1]], "P": [[1]], "u": [[1]]}
+    assert found == {"m": 1, "n": 1, "Se": [[2]], "y": [[0]], "v": [[0]], **ones}
 
 
 def test_the_limit_covariance_is_singular_in_two_dimensions():
@@ -67,6 +67,7 @@ def test_the_limit_covariance_is_singular_in_two_dimensions():
         (eq(tr(G * sv.pinv(G)), m), [], {"m": 1, "n": 1, "G": [[0]]}),
         (eq(sv.limit(inv(A + t * I), t, 0), sv.pinv(A)), sv.psd(A), {"n": 1, "A": [[0]], "t": 1}),
         (eq(inv(sv.sqrtm(P)) ** 2, P), sv.spd(P), {"n": 1, "P": [[4]]}),  # its root is rational
+        (eq(A**2, Z), eq(A**3, Z), {"n": 3, "A": [[0, 0, 0], [1, 0, 0], [0, 1, 0]]}),
         (sv.invertible(A - 17 * I), [], {"n": 1, "A": [[17]]}),
         (sv.leq(tr(A) ** 2, 6 * tr(A.T * A)), [], {"n": 7, "A": sp.eye(7).tolist()}),
         (
@@ -103,6 +104,8 @@ def explicit(e, found):
         (eq(B * A, Z), [eq(A * B, Z)], 2),
         (eq(A, Z), [eq(A * B - B * A, A)], 2),
         (eq(Q * P, Z), [eq(P * P, P), eq(Q * Q, Q), eq(P * Q, Z)], 2),
+        (eq(A * B, B * A), [eq(M * (A * B - B * A), (A * B - B * A) * M) for M in (A, B)], 3),
+        (eq(A**3, Z), [eq(tr(A**j) * I, Z) for j in (1, 2, 3)], 4),
         (eq(B * A * B, B), [eq(A * B * A, A)], 1),
         (eq(A.T * u, u), [eq(A * u, u), eq(u.T * u, sp.Identity(1))], 2),
     ],
@@ -125,6 +128,7 @@ def test_equations_are_met_exactly(claim, equations, least):
         (sv.invertible(A + 7 * u * v.T), sv.invertible(A)),
         (eq(sv.limit(sp.log(det(A + t * I)) - sp.log(t), t, sp.oo), 0), sv.spd(A)),
         (eq(X * G, I), eq(G * X, sp.Identity(m))),
+        (eq(A**k, Z), [eq(A ** (k + 1), Z), k > 3]),
         (eq(A * B, B * A), n > 20),
     ],
 )
