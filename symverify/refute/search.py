@@ -113,8 +113,10 @@ class Search:
                     break
         if not domain.variables and not domain.names:
             return
-        for sizes in small if domain.constraints else ():  # the longest chain at each size
-            yield Point(sizes, sampler.values(domain.variables, sizes, "shift"))
+        # Nilpotent matrices meet many equations as they are, though rarely at the smallest sizes.
+        for sizes in small if domain.constraints else ():
+            for style in ["shift", *["triangular"] * 4] if domain.widest(sizes) < 8 else ():
+                yield Point(sizes, sampler.values(domain.variables, sizes, style))
         near = {math.ceil(c) + k for c in domain.constants if c < 140 for k in (0, 1)}
         large = [5, 6, 7, 8, 9, 12, *sorted(near)]
         wishes = edges(domain)
@@ -127,7 +129,6 @@ class Search:
             if wishes and i % 4 == 1:
                 yield sampler.point(sizes, random.choice(STYLES[:3]), [random.choice(wishes)])
             else:
-                # Some hypotheses hold only if every matrix has one pattern, as triangular ones do.
                 style = random.choice(["mixed", "mixed", "scaled", "small", random.choice(SPECIAL)])
                 yield (point := sampler.point(sizes, style))
                 if point and i % 20 == 0 and self.instance:

@@ -67,7 +67,7 @@ def test_the_limit_covariance_is_singular_in_two_dimensions():
         (eq(tr(G * sv.pinv(G)), m), [], {"m": 1, "n": 1, "G": [[0]]}),
         (eq(sv.limit(inv(A + t * I), t, 0), sv.pinv(A)), sv.psd(A), {"n": 1, "A": [[0]], "t": 1}),
         (eq(inv(sv.sqrtm(P)) ** 2, P), sv.spd(P), {"n": 1, "P": [[4]]}),  # its root is rational
-        (eq(A**2, Z), eq(A**3, Z), {"n": 3, "A": [[0, 0, 0], [1, 0, 0], [0, 1, 0]]}),
+        (eq(A**2, Z), eq(A**3, Z), {"n": 3, "A": [[0, 1, 0], [0, 0, 1], [0, 0, 0]]}),
         (sv.invertible(A - 17 * I), [], {"n": 1, "A": [[17]]}),
         (sv.leq(tr(A) ** 2, 6 * tr(A.T * A)), [], {"n": 7, "A": sp.eye(7).tolist()}),
         (
