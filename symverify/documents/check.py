@@ -102,6 +102,8 @@ class _Checker:
                 context.later[ahead.head].remove(ahead)
             self._check(relation, is_comment=order == "assume")
             context.seen.update(atoms(*filter(None, (relation.left.node, relation.right.node))))
+        for subject, qualities in text.annotations(index):
+            declarations.note_words([subject], qualities, context)
         for description in text.descriptions.get(index, ()):
             self._describe(description, is_comment=order == "assume")
 

@@ -43,7 +43,7 @@ def parse(latex: str, symbols: Iterable[Any] = ()) -> Any:
     [('H', (m, n)), ('P', (n, n)), ('R', (m, m))]
     >>> sv.parse(r"\int f(x) dx")
     Traceback (most recent call last):
-    symverify.documents.tokens.NotUnderstood: not understood: an integral
+    symverify.documents.formats.tokens.NotUnderstood: not understood: an integral
     """
     if not isinstance(latex, str):
         raise TypeError(f"expected a string of LaTeX, got {latex!r}")

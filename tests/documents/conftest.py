@@ -7,10 +7,10 @@ from symverify.documents.check import check_document
 def check(tmp_path):
     """The findings for a note, given its text."""
 
-    def findings(text, name="note.md"):
+    def findings(text, name="note.md", timeout=10):
         path = tmp_path / name
         path.write_bytes(text.encode())
-        return list(check_document(path))
+        return list(check_document(path, timeout=timeout))
 
     return findings
 

@@ -17,16 +17,21 @@ INNOCENT = {
     "a new symbol": GAIN + r" With the Jacobian, $$K = P J^T (J P J^T + R)^{-1}.$$",
     "a new symbol behind a name": r"$$b = (X^T X)^{-1} X^T y$$ $$W = Z (Z^T Z)^{-1} Z^T X$$"
     r" The second estimate is $$b = (W^T W)^{-1} W^T y.$$",
-    "a name explained in words": r"With $y = X b + u$, $$r = (I - H) y = (I - X (X^T X)^{-1} X^T) y$$",
+    "a name explained in words": r"With $y = X b + u$, $$r = (I - H) y = (I"
+    r" - X (X^T X)^{-1} X^T) y$$",
     "a probability called pi": r"It has the probability $\pi = 0.3$.",
-    "a value of a statistic": r"$e_i = u_i - v_i$, $\mathrm{cor}(e_i, e_j) = 0.5$, $\mathrm{cor}(e_i, e_j) = -0.5$",
-    "a product of another kind": r"For $J \in R^{n \times l}$, $X \in R^{n \times p}$, $$Z = (J^T * X^T)^T$$",
+    "a value of a statistic": r"$e_i = u_i - v_i$, $\mathrm{cor}(e_i, e_j)"
+    r" = 0.5$, $\mathrm{cor}(e_i, e_j) = -0.5$",
+    "a product of another kind": r"For $J \in R^{n \times l}$, $X \in R^{n \times p}$,"
+    r" $$Z = (J^T * X^T)^T$$",
     "a dropped constant": r"Ignoring constants, $$\|y - Xw\|^2 = w^T X^T X w - 2 y^T X w$$",
     "a broadcast scalar": r"$$(K + \sigma^2)^{-1} K = I - \sigma^2 (K + \sigma^2)^{-1}$$",
     "an eigenvector": r"$$A v = \lambda v$$ $$A^2 v = \lambda A v = \lambda^2 v$$",
     "a factorisation": r"$$A = U S V^T$$ $$A^T A = V S U^T U S V^T = V S^2 V^T$$",
-    "a projector": r"The fit is a projection, so $$\|y - P y\|^2 = y^T (I - P)^T (I - P) y = y^T (I - P) y$$",
-    "cross terms that vanish": r"The errors are uncorrelated, so $$(a + b)(a + b)^T = a a^T + b b^T$$",
+    "a projector": r"The fit is a projection, so $$\|y - P y\|^2 = y^T (I - P)^T (I"
+    r" - P) y = y^T (I - P) y$$",
+    "cross terms that vanish": r"The errors are uncorrelated, so $$(a + b)(a + b)^T"
+    r" = a a^T + b b^T$$",
     "two sign conventions": r"$$L = \tfrac12 y^T K^{-1} y + \tfrac12 \log |K|$$ Some maximise"
     r" instead $$L = -\tfrac12 y^T K^{-1} y - \tfrac12 \log |K|$$",
     "a Penrose condition": r"A generalised inverse has $$A G A = A, \quad (A G)^T = A G$$",
@@ -42,7 +47,18 @@ INNOCENT = {
     "an inequation with a slash": r"$$(AB)^T \not= A^T B^T$$",
     "scalars in capitals": r"In one dimension, $$\frac{P H}{H^2 P + R} = P H (P H^2 + R)^{-1}$$",
     "random variables": r"For real random variables, $$(X + Y)^2 = X^2 + 2 X Y + Y^2$$",
-}  # fmt: skip
+    "a cross product": r"$$i \times j = k, \quad j \times k = i, \quad p \times q = -q \times p$$",
+    "a dot product": r"$$\mathbf u \cdot A \mathbf v = \mathbf u^T A \mathbf v"
+    r" = A^T \mathbf u \cdot \mathbf v$$",
+    "a row gradient": r"$$\frac{\partial a^T x}{\partial x} = a^T$$",
+    "a standard deviation": r"$$N(x | m, \sigma) = \frac{e^{-(x"
+    r" - m)^2 / (2 \sigma^2)}}{\sqrt{2 \pi} \sigma}$$",
+    "a precision": r"$$\log N(x | 0, \Lambda) = \tfrac12 \log |\Lambda / (2 \pi)|"
+    r" - \tfrac12 x^T \Lambda x$$",
+    "a derivative written D": r"For $A \in R^{k \times n}$ and $b \in R^k$, $$g"
+    r" = D_i A^T A + D_i b$$",
+    "a stochastic differential": r"$$d(x^T x) = 2 x^T dx + n \, dt$$",
+}
 
 
 @pytest.mark.parametrize("name", INNOCENT)
@@ -97,6 +113,38 @@ def test_a_stray_letter_is_a_slip_if_the_next_step_drops_it(check):
     assert "x" not in stray.suggestions[0]
 
 
+def test_a_definition_is_blamed_for_what_it_breaks(check):
+    findings = check(
+        "$$S = H P H^T - R$$\n$$K = P H^T S^{-1}$$\n$$C = (I - K H) P$$\n"
+        f"{UPDATE}\n$$K = C H^T R^{{-1}}$$"
+    )
+    (alarm,) = [finding for finding in findings if finding.is_alarm]
+    assert (alarm.line, alarm.suggestions) == (1, ("S = H P H^T + R",))
+
+
+@pytest.mark.parametrize(("inner", "verdict"), [("H B H^T", "proved"), ("H B^T H", "refuted")])
+def test_a_solution_is_put_into_its_equation(verdicts, inner, verdict):
+    posed = "We solve $$H^T R^{-1} (w - H u) = B^{-1} (u - b).$$"
+    solution = f"Thus $$u = b + B H^T (R + {inner})^{{-1}} (w - H b).$$"
+    assert verdicts(f"{posed} {solution}") == ["skipped", verdict]
+
+
+def test_a_slip_in_rearranging_an_equation(check):
+    *_, last = check("We solve $$A^T (A x - b) + c (x - m) = 0$$ $$(A^T A + c I) x = A^T b - c m$$")
+    assert (last.verdict, last.reason) == ("refuted", "it does not follow from line 1")
+
+
+def test_a_slip_inside_a_density(check):
+    density = r"$$L = \log \mathcal N(y | 0, K + s^2 I) + a^T a$$"
+    _, slip = check(density + " Again, " + density.replace("K +", "K -"))
+    assert slip.suggestions == (density.strip("$"),)
+
+
+def test_a_new_name_in_a_step_stands_for_what_it_replaces(verdicts):
+    steps = "$$e = (I - X (X^T X)^{-1} X^T) y = M y$$ $$e^T e = y^T M y$$"
+    assert verdicts(steps) == ["definition", "definition", "proved"]
+
+
 def test_a_slip_that_is_carried_on_is_reported_once(verdicts):
     chain = "$$(A + B)^T C = (A^T - B^T) C\n= A^T C - B^T C\n= (C^T A - C^T B)^T$$"
     assert verdicts(chain) == ["refuted", "proved", "proved"]
@@ -127,6 +175,7 @@ def test_natural_readings_are_tried_and_named(check, formula, assumption):
         r"Let $A \in \mathbb{S}^n_{++}$.",
         r"Let $e \sim \mathcal{N}(0, A)$.",
         r"Let $A = A^T$.",
+        r"$$A \text{ is symmetric}$$",
         r"设 $A$ 对称。",
         r"<!-- symverify: assume $A$ is symmetric -->",
     ],
@@ -145,13 +194,23 @@ def test_declared_shapes_that_do_not_fit(check):
     assert last.suggestions == ("x = (G^T G)^{-1} G^T y",)
 
 
+def test_an_unnamed_size_is_not_taken_for_a_named_one(check):
+    (finding,) = check(r"$$(X X^T + I_n) X = X (X^T X + I)$$")
+    assert "I_{n}" in finding.reading
+    assert "I_{m}" in finding.reading
+
+
 def test_a_function_of_the_text_is_differentiated(verdicts):
     cost = r"$$J(u) = \tfrac12 \|A u - f\|^2 + \tfrac\alpha2 \|u\|^2$$"
-    derivatives = r"$$\nabla J(u) = A^T (A u - f) + \alpha u, \quad \nabla^2 J(u) = A^T A - \alpha I$$"
+    derivatives = (
+        r"$$\nabla J(u) = A^T (A u - f) + \alpha u, \quad \nabla^2 J(u) = A^T A - \alpha I$$"
+    )
     assert verdicts(cost + derivatives) == ["definition", "proved", "refuted"]
 
 
-@pytest.mark.parametrize("constant", [r"\text{const.}", r"\mathrm{const}", "const", r"\text{constant}"])
+@pytest.mark.parametrize(
+    "constant", [r"\text{const.}", r"\mathrm{const}", "const", r"\text{constant}"]
+)
 @pytest.mark.parametrize(("sign", "verdict"), [("-", "proved"), ("+", "refuted")])
 def test_a_constant_term_is_whatever_lacks_the_variable(check, constant, sign, verdict):
     last = check(

@@ -115,4 +115,4 @@ def _file_name(stream: Stream) -> str:
     tokens = []
     while stream.stack and stream.stack[-1].text not in ends:
         tokens.append(stream.stack.pop())
-    return joined(list(Stream(tokens[::-1], stream.macros))).strip()
+    return joined(list(Stream(tokens, stream.macros))).strip()

@@ -6,7 +6,7 @@ from ..meaning.circumstances import is_lookalike
 from ..meaning.context import Context
 from ..meaning.declarations import is_property
 from ..meaning.readings import Reading
-from ..notation.syntax import BINDERS, atoms, leaves, operations
+from ..notation.syntax import BINDERS, atoms, leaves, operations, walk
 from .claims import LEFT, RIGHT, Claim, Role
 from .repairs import LONG_FORMULA
 
@@ -39,7 +39,7 @@ def excuse_without_slip(claim: Claim, reading: Reading, context: Context) -> str
         return CONDITION
     if claim.cues.is_rough or claim.cues.is_assumed:
         return CONDITION
-    if not left:
+    if not reading.free:
         return ""  # plain arithmetic
     is_lone = claim.role is Role.EQUATION and not claim.cues.is_identity and not is_derivative
     if is_lone and (not claim.is_display or len(left) < 2):
@@ -63,7 +63,9 @@ def _is_posed(claim: Claim, reading: Reading) -> bool:
         return False
     sides = reading.goal.args
     shorter, longer = sorted(map(leaves, sides))
-    is_plain = operations(*sides).isdisjoint(_COMPOUND) or shorter <= 1
+    inner = (part.args[0] for side in sides for part in walk(side) if part.op == "transpose")
+    is_compound = operations(*sides) & _COMPOUND or not all(part.is_atom for part in inner)
+    is_plain = not is_compound or shorter <= 1
     is_trivial = longer <= 2 and is_plain and not reading.definitions
     is_long = shorter + longer >= LONG_FORMULA and reading.is_balanced
     return is_trivial or is_property(*sides) or (claim.cues.is_assumed and not is_long)
@@ -75,7 +77,7 @@ def _gives_a_value(claim: Claim, reading: Reading) -> bool:
     if all(side.op in ("number", "zero") for side in sides):
         return True
     constants = [side for side in sides if not leaves(side)]
-    if not constants or not any(reading.variables):
+    if not constants or not reading.free:
         return False
     is_worked = bool(reading.definitions) or max(map(leaves, sides)) >= 6
     is_condition = _has_binder(reading) or claim.cues.is_assumed or constants[0].op == "zero"

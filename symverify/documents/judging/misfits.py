@@ -62,7 +62,8 @@ def misfit(claim: Claim, context: Context, error: ShapeError, timeout: float) ->
     elif isinstance(error, Collapse) or _is_vague(goal, error, declared, context):
         is_sure = goal.kind == "equal" and bool(proved_mending(claim, context, timeout))
     else:
-        is_sure = is_own_fault or any(mendings(claim, context))
+        is_known = all(atom in declared for atom in free if atom.name.is_capital)
+        is_sure = (is_own_fault and is_known) or any(mendings(claim, context))
     lines = ", ".join(map(str, sorted({context.declared_at[atom].line for atom in declared})))
     where = f", with the shapes from line{'s' if ',' in lines else ''} {lines}" if lines else ""
     return Outcome(Verdict.ILL_FORMED if is_sure else SKIPPED, f"{error}{where}", claim=claim)

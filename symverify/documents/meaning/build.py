@@ -21,6 +21,8 @@ INVERSE_WEIGHT = "a norm with subscript W is weighted by the inverse of W"
 ROW_GRADIENT = "derivatives are laid out transposed"
 ROW_VECTORS = "vectors are rows"
 IMPLIED_IDENTITY = "a number added to a matrix stands for a multiple of I"
+PRECISION = "a Gaussian is given by its precision"
+DEVIATION = "a Gaussian is given by its standard deviation"
 
 _CONSTANTS = {"pi": g.PI, "infinity": g.INFINITY, "constant": g.variable("\\mathrm{const}")}
 _SHAPED_LIKE_ARGUMENT = ("E", "\\sum", "\\prod")
@@ -169,9 +171,13 @@ class Builder:
 
     def _by_convention(self, part: Node, args: list[Value]) -> list[Value]:
         algebra, conventions = self.algebra, self.setting.conventions
-        if INVERSE_WEIGHT in conventions and part.is_weighted:
+        is_gaussian = part.op == "normal" and part.args[-1].is_atom
+        is_inverted = INVERSE_WEIGHT in conventions and part.is_weighted
+        if is_inverted or (is_gaussian and PRECISION in conventions):
             weight = algebra.square(args[-1], "a weight")
             return [*args[:-1], made(weight.rows, weight.cols, g.inv, weight)]
+        if is_gaussian and DEVIATION in conventions:
+            return [*args[:-1], algebra.product([args[-1], args[-1]])]
         is_mixed = part.op == "add" and len({algebra.is_scalar(arg) for arg in args}) == 2
         if IMPLIED_IDENTITY in conventions and is_mixed:
             unit = self._filled(node("identity"))

@@ -159,6 +159,11 @@ def _aliases(reading: Reading, context: Context) -> Group:
                 alias = Definition(atom, other, context.place, "")
                 found[atom] = Assumption(f"{atom} is {other}", "definition", atom, alias)
                 break
+    for atom in reading.free:
+        bare = node("name", data=atom.name)
+        if atom.op == "call" and len(atom.args) == 1 and bare in near and bare not in found:
+            alias = Definition(bare, atom, context.place, "")
+            found[bare] = Assumption(f"{bare} is {atom}", "definition", bare, alias)
     return list(found.values())
 
 

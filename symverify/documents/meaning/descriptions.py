@@ -75,16 +75,16 @@ def descriptions(prose: Prose) -> Iterator[Description]:
             subjects = subjects[:1]
         lead = _ATTRIBUTES.search(text[max(0, match.start() - 90) : match.start()])
         if lead and _NOUN.search(lead[0]):
-            yield _description(subjects, _NOUN_AND.split(lead[0])[-1])
+            yield described(subjects, _NOUN_AND.split(lead[0])[-1])
         if verb := _VERB.match(text, match.end()):
             rest = text[verb.end() : verb.end() + 150].lstrip()
             words = _END.split(rest)[0]
-            described = _description(subjects, "not " + words if "need not" in verb[0] else words)
+            found = described(subjects, "not " + words if "need not" in verb[0] else words)
             factor = re.match(rf"[^.{MARK}]*cholesky \w+ of\s*{MARK}(\d+){MARK}", rest)
-            yield described._replace(factor_of=int(factor[1])) if factor else described
+            yield found._replace(factor_of=int(factor[1])) if factor else found
 
 
-def _description(subjects: list[int], words: str) -> Description:
+def described(subjects: list[int], words: str) -> Description:
     negation = _NEGATION.search(words)
     cut = negation.start() if negation else len(words)
     stated, denied = (

@@ -11,7 +11,7 @@ USUALLY_SCALAR = frozenset([
     *"ckt", "\\Delta t", "\\delta t", "\\alpha", "\\beta", "\\gamma", "\\delta", "\\kappa",
     "\\lambda", "\\rho", "\\sigma", "\\tau", "\\ell",
 ])  # fmt: skip
-_ARITHMETIC = ("add", "neg", "mul", "group", "power", "reciprocal", "number", "pi")
+_ARITHMETIC = ("add", "neg", "mul", "dot", "group", "power", "reciprocal", "number", "pi")
 _ENTRY = re.compile(r"[ijkl],?[ijkl]")
 
 

@@ -7,7 +7,7 @@ from itertools import product
 from ...terms.graph import Term
 from ...terms.sizes import Size
 from ..notation.syntax import Node, atoms, node, walk
-from .build import INVERSE_WEIGHT, ROW_GRADIENT, Statement, equation
+from .build import DEVIATION, INVERSE_WEIGHT, PRECISION, ROW_GRADIENT, Statement, equation
 from .calculus import without_rate
 from .context import Context
 from .definitions import Definition
@@ -18,6 +18,7 @@ MOST_READINGS = 27
 MOST_SIZES_GUESSED = 3
 _COVARIANCES = frozenset(["P", "\\Sigma", "\\varSigma", "\\Gamma", "\\Lambda", "\\Omega"])
 _COVARIANCES_UNLESS_TRANSPOSED = frozenset("QRKCSBMVW")
+_SPREADS = {PRECISION: {"\\Lambda", "\\lambda", "\\tau", "\\beta"}, DEVIATION: {"\\sigma", "s"}}
 _COUNTS = frozenset("nmdkpqrNMDKPT")
 _WORDS = {"spd": "symmetric positive definite", "symmetric": "symmetric", "diagonal": "diagonal"}
 
@@ -129,6 +130,9 @@ def _choices(reading: Reading, context: Context) -> list[list[Assumption]]:
     texts = []
     if any(part.is_weighted for part in reading.parts()):
         texts.append(INVERSE_WEIGHT)
+    spreads = (part.args[-1] for part in reading.parts() if part.op == "normal")
+    letters = {spread.name.letter for spread in spreads if spread.is_atom}
+    texts += [text for text, usual in _SPREADS.items() if letters & usual]
     is_settled = convention(ROW_GRADIENT) in reading.assumed
     if not is_settled and any(part.op in ("gradient", "derivative") for part in reading.parts()):
         texts.append(ROW_GRADIENT)

@@ -25,6 +25,9 @@ def operation(algebra: Algebra, part: Node, args: list[Value]) -> Value:
             return made(rows, cols, Term.__neg__, first)
         case "mul":
             return algebra.product(args)
+        case "dot":
+            is_inner = all(algebra.is_one(arg.cols) and not algebra.is_scalar(arg) for arg in args)
+            return algebra.inner(*args) if is_inner else algebra.product(args)
         case "reciprocal":
             return made(ONE, ONE, g.inv, algebra.narrow(first, "a division by a matrix"))
         case "transpose":

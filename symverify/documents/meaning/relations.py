@@ -17,7 +17,7 @@ from ..notation.syntax import Name, Node
 from .cues import Cues, cues
 from .declarations import sizes_of, space_of
 from .definitions import Place
-from .descriptions import Description, descriptions
+from .descriptions import Description, described, descriptions
 from .prose import Prose
 
 
@@ -157,6 +157,13 @@ class Text:
         """What words next to a formula are about."""
         heads = [self.members[chain][0].node for chain in self.chains[index]]
         return [head for head in heads if head and head.op != "number"]
+
+    def annotations(self, index: int) -> Iterator[tuple[Node, list[str]]]:
+        r"""Each expression with words such as \text{symmetric} after it, and their qualities."""
+        for chain in self.chains[index]:
+            first, *others = self.members[chain]
+            if first.node and not others and first.side.remark:
+                yield first.node, described([], first.side.remark.lower()).properties
 
     def shape(self, index: int) -> tuple[Node, ...] | None:
         """The sizes in a formula such as m × n."""

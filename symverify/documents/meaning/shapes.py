@@ -16,7 +16,7 @@ class Sizes:
     def __init__(self, taken: Container[str]) -> None:
         """`taken` holds the letters that an unknown size may not be given."""
         letters = chain("nmkpq", (f"n_{i}" for i in count(1)))
-        self._unused = (letter for letter in letters if letter not in taken)
+        self._unused = (name for name in letters if name not in taken and name not in self.names)
         self._letters: dict[str, Size] = {}  # for the sizes that the text does not name
         self.names: dict[str, Size] = {}  # those that it does
         self.values: dict[str, Size] = {}

@@ -13,6 +13,7 @@ from itertools import pairwise
 from ..formats.tokens import NotUnderstood, Token
 from .brackets import CLOSERS, depths, split
 from .dialect import Dialect
+from .products import product_of
 from .scripts import Scripts, Tokens, letter_name, raised, scripted_name
 from .spellings import ACCENTS, BOLD, FUNCTIONS, WORD, is_letter
 from .syntax import (
@@ -125,7 +126,8 @@ class _Parser:
 
     def product(self, is_argument: bool = False) -> Node:
         """As a function's argument, a product stops at the next function or explicit sign."""
-        first, factors, signs = self.at, [self.factor()], set()
+        first, factors = self.at, [self.factor()]
+        signs: dict[int, str] = {}
         while not self.is_at_end():
             if is_argument and (self.peek() in (*_TIMES, "/") or self.function_name()):
                 break
@@ -135,15 +137,12 @@ class _Parser:
                 if not self.is_at_end() and self.is_ambiguous_divisor(factors):
                     raise NotUnderstood("a/bc, which may mean a/(bc) or (a/b)c")
             elif self.peek() in _TIMES:
-                signs.add(self.take().text)
+                signs[len(factors)] = self.take().text
                 is_negative = self.peek() == "-" and self.take()
                 factors.append(negated(self.factor()) if is_negative else self.factor())
             else:
                 factors.append(self.factor())
-        result = node("mul", *factors) if factors[1:] else factors[0]
-        if "*" in signs and sum(factor.op == "transpose" for factor in factors) > 1:
-            result = node("doubtful", result)  # some write a star for a product of their own
-        return self.spanned(result, first)
+        return self.spanned(product_of(factors, signs), first)
 
     def is_ambiguous_divisor(self, factors: list[Node]) -> bool:
         if self.peek() in (*_TIMES, "/") or self.function_name():
