@@ -20,10 +20,16 @@ def _whole_power(x: Any, n: Any) -> Any:
 def _root(x: Any, r: Any) -> Any:
     if x.contains(0) and x.is_finite() and r > 0:
         return x if x.is_zero() else (x.abs_upper() ** r).union(arb(0))
-    if r.q > 8:
+    p, q = int(r.p), int(r.q)
+    if q > 8:
         return x**r
-    root = x.sqrt() if r.q == 2 else x.root(int(r.q))
-    return root if r.p == 1 else root ** int(r.p)
+    root = x.sqrt() if q == 2 else x.root(q)
+    return root if p == 1 else root**p
+
+
+def _sqrt(x: Any) -> Any:
+    y = x.sqrt()
+    return y if y.is_finite() else _root(x, fm.HALF)
 
 
 def _real_select(test: Any, if_positive: Any, otherwise: Any) -> Any:
@@ -86,7 +92,7 @@ BALLS: Arithmetic = {
     "exp": arb.exp, "log": arb.log, "sin": arb.sin, "cos": arb.cos, "atan": arb.atan,
     "erfc": arb.erfc, "loggamma": arb.lgamma, "digamma": arb.digamma, "abs": abs,
     "inverse": lambda x: 1 / x, "meet": _real_meet, "span": lambda x: x.union(arb(0)),
-    "square": lambda x: x * x,
+    "square": lambda x: x * x, "sqrt": _sqrt,
 }  # fmt: skip
 
 # A finite result promises that the function is analytic on the whole box.
@@ -100,11 +106,13 @@ BOXES: Arithmetic = {
     "abs": lambda z: _box_select(z, z, -z),
     "inverse": lambda z: 1 / z, "meet": _box_meet, "log_sum": _box_log_sum,
     "span": lambda z: z.union(acb(0)), "square": lambda z: z * z,
+    "sqrt": lambda z: _box_root(z, fm.HALF),
 }  # fmt: skip
 
 INTERVALS: Arithmetic = {
     **{name: method for name, method in vars(Interval).items() if name in BALLS},
     "constant": Interval.of, "whole_power": pow, "root": pow, "abs": abs,
+    "sqrt": lambda x: x**fm.HALF,
 }  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """The boxes into which a piece is divided, each with crude bounds on its integrals."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,13 +18,15 @@ from .failures import Negative, Unbounded, Undefined, Unreachable
 from .formula import Formula
 from .interval import INFINITY, Interval, log2
 from .pieces import Box, Piece, infinite_axes, tail_over, with_side
-from .tighten import centred, with_log_sums
+from .tighten import centred, with_log_sums, with_shared_mean
 from .trajectories import has_ode
 
 BASE_BITS = 96
 _FIRST_TAIL = arb(2**10)
 _MOST_EXTRA_BITS = 8192
-_PLAIN_CELLS = 400  # a piece that needs more suffers from overestimates, and gets centred forms
+# A piece with more cells than these suffers from overestimates, and gets centred forms. The keys
+# are numbers of variables, and the values give the order of those forms after each count.
+_CENTRED_AFTER = {1: {120: 1, 1600: 3}, 2: {1600: 1}}
 _OFF_CENTRE = 0.4817366194725037  # so that a probe does not land on a removable singularity
 
 
@@ -34,10 +36,14 @@ class Programs:
     def __init__(self, piece: Piece, densities: int) -> None:
         self.piece, self.densities = piece, densities
         self.every = tuple(range(len(piece.integrands)))
-        self.cells = 0
+        self._cells = self._order = 0
         self.has_ode = has_ode(piece.integrands)
         self._programs: dict[Any, Program] = {}
         self._resolved: dict[tuple[Formula, bool], Programs] = {}
+
+    def count_cell(self) -> None:
+        self._cells += 1
+        self._order = _CENTRED_AFTER[len(self.piece.box)].get(self._cells, self._order)
 
     @cached_property
     def kinks(self) -> dict[Formula, Program]:
@@ -55,14 +61,16 @@ class Programs:
     def on(self, arithmetic: Any, active: tuple[int, ...]) -> Callable[..., Any]:
         """Boxes and intervals are followed by a real centre for each, which points are not."""
         arity = len(self.piece.box)
-        order = 0 if self.cells < _PLAIN_CELLS * arity**2 or arithmetic is BALLS else 1
-        order *= 3 if self.cells > 4 * _PLAIN_CELLS and arity == 1 else 1
+        order = 0 if arithmetic is BALLS else self._order
         key = id(arithmetic), active, order
         if key not in self._programs:
-            roots = [self.piece.integrands[i] for i in active]
-            roots = with_log_sums(roots) if arithmetic is BOXES else roots
-            roots = centred(roots, arity, order) if order else roots
-            self._programs[key] = Program(roots, arity if arithmetic is BALLS else 2 * arity)
+            roots: Sequence[Formula] = [self.piece.integrands[i] for i in active]
+            if arithmetic is BALLS:
+                self._programs[key] = Program(with_shared_mean(roots), arity)
+            else:
+                roots = with_log_sums(roots) if arithmetic is BOXES else roots
+                roots = centred(roots, arity, order) if order else roots
+                self._programs[key] = Program(roots, 2 * arity)
         return self._programs[key].on(arithmetic)
 
 
@@ -71,9 +79,9 @@ class Cell:
 
     def __init__(self, programs: Programs, box: Box, parent: "Cell | None" = None) -> None:
         check_time()
-        programs.cells += 1
+        programs.count_cell()
         self.programs, self.box = programs, box
-        self.is_tail = bool(infinite_axes(box))
+        self.is_tail = (not parent or parent.is_tail) and bool(infinite_axes(box))
         self.depth: int = parent.depth + 1 if parent else 0
         self.extra_bits: int = parent.extra_bits if parent else 0  # what cancellation costs here
         self._children: dict[int, tuple[Cell, Cell]] = {}
@@ -89,7 +97,8 @@ class Cell:
             if self.is_tail:
                 self.bounds = self._tail_bounds()
             else:
-                self.bounds = [f * self.volume for f in self._ranges(self.box)]
+                volume = self.volume
+                self.bounds = [f * volume for f in self._ranges(self.box)]
             self.sizes = [bound.magnitude() for bound in self.bounds]
 
     @property

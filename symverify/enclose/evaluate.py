@@ -99,6 +99,8 @@ class Program:
         if f.op == "mul":
             return "*".join(args)
         if f.op == "pow":
+            if f.data.q == 2 and abs(f.data) < 1:
+                return f"sqrt({args[0]})" if f.data > 0 else f"inverse(sqrt({args[0]}))"
             if f.data.q != 1:
                 return f"root({args[0]},{self._datum(f.data)})"
             n = abs(int(f.data))

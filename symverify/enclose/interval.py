@@ -178,4 +178,6 @@ WHOLE = Interval(_MINUS_INFINITY, INFINITY)
 
 def log2(x: Any) -> float:
     """Of a nonnegative ball's midpoint, roughly."""
+    if 1e-300 < (rounded := float(x)) < 1e300:
+        return math.log2(rounded)
     return -math.inf if x.mid().is_zero() else float(x.mid().log()) / math.log(2)

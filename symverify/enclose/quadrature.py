@@ -125,7 +125,7 @@ class Quadrature:
             heap: list[Any] = []
             order = count()
             self._visited = []
-            self._nodes = Nodes(slack=1 if len(self._ranges) > 1 else 1.5 if bits < 400 else 3)
+            self._nodes = Nodes(slack=1 if len(self._ranges) > 1 else 1.7 if bits < 400 else 3)
 
             def settle(cell: Cell, values: dict[int, Any]) -> None:
                 self._visited.append(cell)
@@ -178,11 +178,13 @@ class Quadrature:
         if len(cell.box) == 1:
             if parts := split_at_kink(cell, int(min(max(excess), bits + 16))):
                 return parts
-            halves = cell.split(worst)
-            if any(max(_excess(half, tolerances)) <= 0 for half in halves):
-                return halves
+            # One half may be negligible, if the integrands come near zero.
+            if all(abs(bound).lo <= t for bound, t in zip(cell.bounds, tolerances)):
+                halves = cell.split(worst)
+                if any(max(_excess(half, tolerances)) <= 0 for half in halves):
+                    return halves
         active = tuple(i for i, e in enumerate(excess) if e > 0)
-        limit = min(bits * 0.4 + 8, bits * 0.15 + 70) if len(cell.box) == 1 else bits * 0.3 + 26
+        limit = min(bits * 0.45 + 8, bits * 0.15 + 70) if len(cell.box) == 1 else bits * 0.3 + 26
         rules = [choose_rule(cell, axis, active, tolerances) for axis in range(len(cell.box))]
         too_long = [axis for axis, rule in enumerate(rules) if rule.degree > limit]
         if too_long:

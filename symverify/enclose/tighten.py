@@ -80,3 +80,13 @@ def _logarithm(f: Formula) -> Formula:
 
 def _sign(f: Formula) -> Formula:
     return fm.select(f, fm.ONE, -fm.ONE)
+
+
+def with_shared_mean(roots: Sequence[Formula]) -> Sequence[Formula]:
+    """For points: a third integrand that is √(p·q), from the values of the first two."""
+    if len(roots) != 3 or not roots[2].is_nonnegative:
+        return roots
+    p, q, mean = roots
+    if fm.absolute(p * q) is not mean * mean:
+        return roots
+    return p, q, fm.make("pow", [fm.make("abs", [fm.make("mul", [p, q])])], fm.HALF)

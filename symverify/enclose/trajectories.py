@@ -32,7 +32,7 @@ def _either(name: str) -> Any:
 # Power series in x. Whatever does not depend on x stays a ball.
 _SERIES: Arithmetic = {
     **BALLS,
-    **{name: _either(name) for name in ("exp", "log", "sin", "cos", "atan", "erfc")},
+    **{name: _either(name) for name in ("sqrt", "exp", "log", "sin", "cos", "atan", "erfc")},
     "whole_power": lambda x, n: x**n if type(x) is arb_series else BALLS["whole_power"](x, n),
     "root": lambda x, r: (x.log() * arb(r)).exp(),
 }
