@@ -74,8 +74,9 @@ class Completion(Words):
             inner = (a + right)[1:-1]
             if any(lead in inner for lead in self.rules):
                 continue  # follows from two shorter overlaps
-            start = self.work
+            start, allowed = self.work, self._allowed
             self._orient(minus(framed("", self.rules[a], right), framed(left, self.rules[b], "")))
+            self._allowed = allowed  # the equations of letters made on the way earn no more work
             self._spent += self.work - start + len(self.rules) // 8 + len(a + b) ** 2 // 64
             if self._version != version:
                 return True

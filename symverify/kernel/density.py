@@ -27,6 +27,15 @@ class _Pole(Exception):
     """The term may be undefined, or not analytic, on the way to the far end."""
 
 
+def _is_commuting(fact: Fact) -> bool:
+    """XY = YX for two variables, which multiples of the identity do not disturb."""
+    if fact.kind != "equal" or any(side.op != "mul" for side in fact.args):
+        return False
+    left, right = (side.args for side in fact.args)
+    is_pair = len(left) == 2 and all(x.op == "variable" and x.is_square for x in left)
+    return is_pair and left == right[::-1]
+
+
 class Density:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -41,6 +50,7 @@ class Density:
         kept = [f for f in facts if f.kind in _CONVEX and f.subject.op == "variable"]
         kept += [f for f in facts if f.kind in ("invertible", *RANKS)]
         structure = Structure(kept)
+        kept += filter(_is_commuting, facts)
         fixed = [term for term in g.walk(*problem.terms) if term.op in ("pinv", "limit")]
         for fact in facts:
             # Definiteness survives a small move if symmetry does.

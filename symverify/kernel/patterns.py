@@ -25,7 +25,7 @@ class Patterns(Completion):
         # Commuting two Kronecker products makes a third, which must not start the same again.
         if structure.has("diagonal", term) and not self._is_commuting:
             self._is_commuting = True
-            for other in sorted(self.diagonals):
+            for other in sorted(self.diagonals)[-8 if kind == "kron" else 0 :]:
                 if self.shape(other) == term.shape:
                     self.equate({char + other: UNITY, other + char: -UNITY})
             self._is_commuting = False

@@ -204,6 +204,17 @@ def sylvester_rule(u: Term, v: Term) -> Fact:
     return fact("equal", g.det(g.unit(u) + u * v), g.det(g.unit(v) + v * u))
 
 
+def exchange(known: Context, goal: Fact, x: Term) -> bool:
+    """Moving m columns past n others takes mn exchanges. They are the rows and columns of X."""
+    return _determinants(known, goal, exchange_rule(x))
+
+
+def exchange_rule(x: Term) -> Fact:
+    m, n = x.rows, x.cols
+    swap = g.block([[g.zero((m, n)), g.identity(m)], [g.identity(n), g.zero((n, m))]])
+    return fact("equal", g.det(swap), g.power(g.number(-1), g.dimension(m if m is n else m * n)))
+
+
 def cyclic(known: Context, goal: Fact, x: Term, y: Term) -> bool:
     return goal == fact("equal", g.trace(x * y), g.trace(y * x))
 
@@ -267,6 +278,7 @@ THEOREMS: dict[str, Callable[..., bool]] = {
     for rule in (
         algebra, compute, rewrite, inverse, cancel, null, penrose, root, intertwine, squares,
         increasing, tangent, cauchy_schwarz, det_order, det_product, sylvester, nonsingular,
+        exchange,
         trace_bound, commuting, coercive, idempotent, cyclic, low_rank, narrow, deficient,
         indefinite, singular,
     )

@@ -216,13 +216,19 @@ class Tensors(Patterns):
         self._orient({self.mirror(ones) + char: UNITY, self.mirror(column): -UNITY})
         return char
 
+    def _depth(self, word: str) -> int:
+        inner = [part.word for char in word for part in self.parts(char, "hadamard")]
+        return 1 + self._depth("".join(inner)) if inner else 0
+
     def trace_rewrites(self, word: str) -> list[tuple[Poly, Size]]:
         found = super().trace_rewrites(word)
         factors = self.parts(word, "kron")
         if factors and factors[0].rows is factors[0].cols:
             a, b = (self.trace(part.poly, part.rows) for part in factors)
             found.append((constant(a * b), ONE))
-        for turn in self.turns(word)[: len(word)] if self._tensors else ():
+        # Each of these makes a letter nested one deeper, which must end somewhere.
+        is_shallow = self._tensors and self._depth(word) < 2 + (len(word) < 3)
+        for turn in self.turns(word)[: len(word)] if is_shallow else ():
             if turn[0] in self.diagonals and not self.diagonals.issuperset(turn):
                 shape = self.shape(turn)  # only the diagonal of the rest counts
                 rest = self._hadamard(Part("", *shape), Part(turn[1:], *shape))

@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from ..kernel import field
-from ..kernel.field import UNITY, Value
+from ..kernel.field import NOUGHT, UNITY, Value
 from ..kernel.rules import below_tangent, inner_products, product_rule
 from ..terms import graph as g
 from ..terms.facts import Fact, fact
@@ -71,6 +71,7 @@ def _of_determinants(attempt: Attempt, x: Term) -> Iterator[Bound]:
     forms = [attempt.known.tidy(m) if m.op == "mul" and m.rows is not ONE else m for m in matrices]
     forms = [g.mul(*g.factors(m)[1]) if m.rows is not ONE else m for m in matrices] + forms
     forms += [part for m in matrices for part in _symmetrised(attempt, m)]
+    forms += [g.as_matrix(t) for t in logs if t.op == "det" and _stands_bare(attempt, x, t)]
     distinct: dict[object, Term] = {}
     for m in [*forms, *map(g.unit, forms)]:
         signed = fact("spd" if logs else "psd", m)
@@ -89,8 +90,17 @@ def _of_determinants(attempt: Attempt, x: Term) -> Iterator[Bound]:
         if logs:
             yield _by_rule(attempt, "tangent", below_tangent, a, b)
     for a in distinct.values() if logs else ():
+        if g.trace(a) in g.walk(*logs):  # the arithmetic and geometric means
+            mean = g.mul(g.trace(a), g.inv(g.dimension(a.rows)), g.unit(a))
+            yield _by_rule(attempt, "tangent", below_tangent, a, mean)
         if a.op == "variable" and (best := _stationary(attempt, x, a)):
             yield _by_rule(attempt, "tangent", below_tangent, a, best)
+
+
+def _stands_bare(attempt: Attempt, x: Term, part: Term) -> bool:
+    """Whether a scalar occurs in x outside every function."""
+    inside, outside = (field.unknowns(attempt.algebra.scalar(term)) for term in (part, x))
+    return not set(inside).isdisjoint(outside)
 
 
 def _symmetrised(attempt: Attempt, x: Term) -> list[Term]:
@@ -119,7 +129,8 @@ def _stationary(attempt: Attempt, x: Term, matrix: Term) -> Term | None:
     """Where tr(WX) - c·log det X is least, which is the place for a tangent: X = cW⁻¹."""
     algebra = attempt.algebra
     top = field.parts(algebra.scalar(x))[0]
-    c = -field.divided(top, algebra.scalar(g.function("log", g.det(matrix))))[0]
+    log = algebra.scalar(g.function("log", g.det(matrix)))
+    c = -field.divided(top, log)[0] if field.unknowns(log) else NOUGHT
     if not algebra.scalars.is_nonzero(c):
         return None
     paired = algebra.paired_with(top / c / 2, matrix)

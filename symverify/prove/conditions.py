@@ -30,7 +30,7 @@ def unensured(problem: Problem) -> list[Fact]:
 
 
 def _is_proved(prover: Prover, problem: Problem) -> bool:
-    if loose(*problem.goal.args):
+    if not loose(*problem.goal.args).isdisjoint(problem.goal.args):
         return False
     with suppress(OutOfTime), time_limit(_SECONDS_EACH):
         return prover.solve_guess(problem) is not None

@@ -12,7 +12,7 @@ from os.path import commonprefix
 
 from ..kernel.field import UNITY
 from ..kernel.proof import Step
-from ..kernel.rules import product_rule, sylvester_rule
+from ..kernel.rules import exchange_rule, product_rule, sylvester_rule
 from ..kernel.words import Poly, minus, rank, scaled
 from ..terms import graph as g
 from ..terms.facts import fact
@@ -47,6 +47,20 @@ def relate(attempt: Attempt, is_bold: bool = False) -> bool:
         goal = attempt.problem.goal
         if goal.kind == "equal" and attempt.step("algebra", goal):
             break
+    return found
+
+
+def exchange_columns(attempt: Attempt) -> bool:
+    """Bring the blocks of a determinant onto the diagonal, where they can be pivots."""
+    found = False
+    for x in [t.args[0] for t in attempt.terms if t.op == "det"]:
+        grid = g.unnamed(x)
+        if grid.op == "block" and (grid.data, len(grid.args)) == (2, 4) and grid.args[1].is_square:
+            sizes = g.zero((grid.args[0].cols, grid.args[1].cols))
+            sign = exchange_rule(sizes)
+            pair = x, sign.args[0].args[0]
+            if attempt.step("exchange", sign, sizes):
+                found |= attempt.step("det_product", product_rule(*pair), *pair)
     return found
 
 

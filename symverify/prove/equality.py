@@ -57,6 +57,7 @@ def _moves(attempt: Attempt, goal: Fact) -> Iterator[bool]:
     yield attempt.name_inverses(_invertible(attempt))
     yield determinants.relate(attempt, is_bold=True)
     yield determinants.find_zeros(attempt)
+    yield determinants.exchange_columns(attempt)
     yield _by_norm(attempt, goal)
     yield _by_root(attempt, goal)
     yield _by_dimension(attempt, goal)

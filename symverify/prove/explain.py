@@ -33,6 +33,7 @@ _REASONS = {
     "idempotent": "a projector of trace zero is zero",
     "narrow": "it passes through a smaller size",
     "deficient": "it has a null vector",
+    "exchange": "each exchange of two columns changes the sign",
     "det_product": "the determinant of a product",
     "sylvester": "Sylvester's determinant identity",
     "cyclic": "the trace is cyclic",

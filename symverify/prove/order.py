@@ -49,6 +49,7 @@ def _moves(attempt: Attempt, goal: Fact) -> Iterator[bool]:
     if any(map(_is_root, g.walk(x))):
         for a, b in dict.fromkeys([*[tuple(sides)] * (len(sides) - 1), *_root_splits(attempt, x)]):
             yield _by_squaring(attempt, a, b) and attempt.step("rewrite", goal, b - a)
+    yield _by_parts(attempt, x) and (attempt.step("algebra", goal) or _by_squares(attempt, goal, x))
     yield add_weights(attempt, goal) and _by_squares(attempt, goal, x)
 
 
@@ -77,6 +78,13 @@ def _by_squares(attempt: Attempt, goal: Fact, x: Term, used: tuple[Term, ...] = 
         if is_known and _by_squares(attempt, goal, x, (*used, gap)):
             return True
     return has_logs and by_witness()
+
+
+def _by_parts(attempt: Attempt, x: Term) -> bool:
+    """Show that the sums inside a trace, a determinant or a product are semidefinite."""
+    sums = [t for t in g.walk(x)[:-1] if t.op == "add" and t.shape and t.is_square]
+    unknown = [fact("psd", t) for t in sums if not attempt.known.structure.has("psd", t)]
+    return bool([f for f in unknown[-4:] if attempt.is_first(f) and attempt.establish(f)])
 
 
 def _by_increasing(attempt: Attempt, goal: Fact, sides: list[Term]) -> bool:

@@ -34,6 +34,10 @@ def _moves(attempt: Attempt, goal: Fact, x: Term) -> Iterator[bool]:
     inner = g.unnamed(x)
     if inner.op in ("mul", "kron") and all(arg.is_square for arg in inner.args):
         yield all(attempt.establish(fact("invertible", arg)) for arg in inner.args)
+    if inner.op == "block" and inner.data**2 == len(inner.args):
+        corners = [corner for corner in inner.args[:: inner.data + 1] if corner.is_square]
+        if any(map(g.is_zero, inner.args)):
+            yield all(attempt.establish(fact("invertible", corner)) for corner in corners)
     others = [side for term in attempt.terms if term.shape for side in (term, term.T)]
     others = [other for other in dict.fromkeys(others) if other.shape == (x.cols, x.rows)][:40]
     algebra = attempt.algebra

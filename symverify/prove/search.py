@@ -71,7 +71,7 @@ class Prover:
         except (Impossible, Contradiction):
             attempt.steps.append(Step("settle", FALSE))
             attempt.is_exact = False
-        except (Unsupported, Rejected, RecursionError):
+        except (Unsupported, Rejected, RecursionError, ZeroDivisionError):
             return None
         steps = tuple(attempt.steps)
         if attempt.is_exact and attempt.checker.is_done:

@@ -70,7 +70,7 @@ def by_rank(attempt: Attempt) -> bool:
     """The pseudo-inverse of a vector or a multiple has one formula at zero and one elsewhere."""
     scalars = []
     for term in g.walk(*attempt.problem.terms):
-        if term.op == "pinv" and not loose(term):
+        if term.op == "pinv" and term not in loose(term):
             x = term.args[0]
             scalars += g.factors(g.unnamed(x))[0]
             if ONE in (x.rows, x.cols):

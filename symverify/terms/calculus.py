@@ -67,7 +67,7 @@ def _prepared(root: Term, x: Term) -> Term:
     return g.rewrite(root, rule)
 
 
-_SPECIAL = ("kron", "vec", "sqrtm", "power")
+_SPECIAL = ("kron", "vec", "sqrtm", "power", "det")
 
 
 def _elementary(term: Term) -> Term:
@@ -78,6 +78,9 @@ def _elementary(term: Term) -> Term:
             if term.op == "trace":
                 return g.trace(a) * g.trace(b)
             return g.power(g.det(a), g.dimension(b.rows)) * g.power(g.det(b), g.dimension(a.rows))
+        case "det", "mul" if g.factors(inner)[0]:
+            scale, rest = (g.mul(*parts) for parts in g.factors(inner))
+            return g.power(scale, g.dimension(inner.rows)) * _elementary(g.det(rest))
         case "det", "power":
             return g.power(g.det(inner.args[0]), inner.args[1])
         case "det", "sqrtm":

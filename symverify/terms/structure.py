@@ -46,8 +46,12 @@ class Structure:
             if kind == "equal":
                 self._give(args[0], self.flags(args[1]))
                 self._give(args[1], self.flags(args[0]))
-            elif kind in ("leq", "less") and self.flags(args[0]) & SEMIDEFINITE:
-                self._give(args[1], _FLAGS[kind] | self.flags(args[0]) & SPD)
+            elif kind in ("leq", "less"):
+                low, high = map(self.flags, args)
+                if low & SEMIDEFINITE:
+                    self._give(args[1], _FLAGS[kind] | low & SPD)
+                for side in args * bool((low | high) & SYMMETRIC):  # since their difference is
+                    self._give(side, SYMMETRIC)
 
     def learn(self, fact: Fact) -> None:
         if fact.kind in _FLAGS or fact.kind == "orthogonal":
@@ -226,6 +230,9 @@ class Structure:
             return self._flags[matrices[0]] if matrices else SPD | DIAGONAL
         common = reduce(and_, map(self._flags.__getitem__, matrices))
         flags = common if common & DIAGONAL else common & INVERTIBLE
+        for end, rest in ((matrices[0], matrices[1:]), (matrices[-1], matrices[:-1])):
+            if end.op == "pinv" and end.args[0] is g.mul(*rest):  # an orthogonal projector
+                flags |= PSD
         return flags | self._products.get(tuple(matrices), 0)
 
     def _product(self, matrices: list[Term]) -> int:

@@ -14,7 +14,7 @@ import singular_peer
 
 import symverify as sv
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "prover"))
 import families
 
 SMALL = {

@@ -1,4 +1,4 @@
-"""No verdict on the claim corpus may regress. corpus/README.md describes the claims."""
+"""No verdict on the claim corpus may regress. tests/corpus/README.md describes the claims."""
 
 from pathlib import Path
 
@@ -8,15 +8,10 @@ from score import RIGHT, confirmed, repaired, translate
 
 import symverify as sv
 
-ENTRIES = load(sorted(Path(__file__).with_name("corpus").glob("*.toml")))
+ENTRIES = load(sorted((Path(__file__).parents[1] / "corpus").glob("*.toml")))
 CLAIMS = {claim.id: claim for claim in ENTRIES}
 # True, but not proved. These must merely not be judged wrongly.
-OPEN = {
-    "cookbook-222",
-    "fischer-inequality",
-    "gaussian-kl-data-processing",
-    "weighted-projector-fixes-columns",
-}
+OPEN = {"gaussian-kl-data-processing"}
 # One for each kind of slip: looking for a repair costs far more than refuting.
 MISPRINTS = [
     "cookbook-1-misprint",
