@@ -57,6 +57,9 @@ INNOCENT = {
     r" - \tfrac12 x^T \Lambda x$$",
     "a derivative written D": r"For $A \in R^{k \times n}$ and $b \in R^k$, $$g"
     r" = D_i A^T A + D_i b$$",
+    "a first-order change": r"$$(A + dA)^2 - A^2 = A \, dA + dA \, A$$",
+    "a cost in another section": "$$J(w) = 2 (y - X w)^T (y - X w)$$\n# Next\n"
+    "$$J(w) = (y - X w)^T (y - X w)$$",
     "a stochastic differential": r"$$d(x^T x) = 2 x^T dx + n \, dt$$",
 }
 
@@ -127,6 +130,12 @@ def test_a_solution_is_put_into_its_equation(verdicts, inner, verdict):
     posed = "We solve $$H^T R^{-1} (w - H u) = B^{-1} (u - b).$$"
     solution = f"Thus $$u = b + B H^T (R + {inner})^{{-1}} (w - H b).$$"
     assert verdicts(f"{posed} {solution}") == ["skipped", verdict]
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [("+", "proved"), ("-", "refuted")])
+def test_an_estimate_solves_the_equation_for_its_letter(verdicts, sign, verdict):
+    posed = r"We solve $$X^T (X w - y) + \lambda w = 0.$$"
+    assert verdicts(rf"{posed} $$\hat w = (X^T X {sign} \lambda I)^{{-1}} X^T y$$")[-1] == verdict
 
 
 def test_a_slip_in_rearranging_an_equation(check):
@@ -264,6 +273,12 @@ def test_comments(check, name, comment):
     assert last("claim", "AB = BA") == "refuted"
     assert last("assume $AB = BA$", "(AB)^T = A^T B^T") == "proved"
     assert last(r"A \in R^{m \times n}", "A A = (A^T A^T)^T") == "ill-formed"
+
+
+def test_a_comment_takes_a_natural_reading_away(verdicts):
+    claim = "$$(H P H^T)^T = H P H^T + 0$$"
+    assert verdicts(claim) == ["proved"]
+    assert verdicts(f"<!-- symverify: assume $P$ is not symmetric -->\n{claim}") == ["refuted"]
 
 
 def test_a_comment_frees_a_letter(verdicts):

@@ -74,6 +74,11 @@ FORMULAS = {
         "K^{-1}",
         "K",
     ),
+    "derivative in a variance": (
+        r"\frac{\partial}{\partial \sigma^2} \frac{x^T x}{\sigma^2} = -\frac{x^T x}{\sigma^4}",
+        "= -",
+        "= ",
+    ),
     "differential": (r"d(X^{-1}) = -X^{-1} (dX) X^{-1}", "= -", "= "),
     "Gaussian": (
         r"\log \mathcal N(x; m, C) = -\frac12 \log |2 \pi C| - \frac12 (x - m)^T C^{-1} (x - m)",

@@ -6,7 +6,7 @@ from ..meaning.circumstances import is_lookalike
 from ..meaning.context import Context
 from ..meaning.declarations import is_property
 from ..meaning.readings import Reading
-from ..notation.syntax import BINDERS, atoms, leaves, operations, walk
+from ..notation.syntax import BINDERS, DIFFERENTIAL, Node, atoms, leaves, node, operations, walk
 from .claims import LEFT, RIGHT, Claim, Role
 from .repairs import LONG_FORMULA
 
@@ -24,6 +24,8 @@ def excuse(claim: Claim, reading: Reading, context: Context) -> str:
         return "not an identity as read, but the layout leaves the reading in doubt"
     if _is_posed(claim, reading) or _gives_a_value(claim, reading):
         return CONDITION
+    if any(_is_perturbed(part) for side in reading.goal.args for part in walk(side)):
+        return "not an identity, but it may hold to first order"
     return _open_constant(reading) or _open_function(reading) or _unsure_name(reading, context)
 
 
@@ -83,6 +85,13 @@ def _gives_a_value(claim: Claim, reading: Reading) -> bool:
     is_condition = _has_binder(reading) or claim.cues.is_assumed or constants[0].op == "zero"
     return (
         is_condition or not is_worked or (claim.role is Role.AGAIN and constants[0].op == "number")
+    )
+
+
+def _is_perturbed(part: Node) -> bool:
+    """Whether it is X + dX."""
+    return part.op == "add" and any(
+        node("derivative", x, DIFFERENTIAL) in part.args for x in part.args
     )
 
 

@@ -1,6 +1,7 @@
 """Equations that set a name: for the first time, again, or for a special case."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 from ...errors import ShapeError, Unsupported
 from ...result import Verdict
@@ -9,16 +10,17 @@ from ..meaning.build import equation
 from ..meaning.definitions import Definition, is_factorisation, is_opaque, is_plain, isolated
 from ..meaning.readings import fitted
 from ..meaning.relations import Member, Relation
-from ..notation.syntax import ZERO, Node, atoms, difference, leaves, node, operations
-from .blame import alarm, blame_first_value, blamed_on
+from ..notation.syntax import Node, atoms, leaves, node, number, operations
+from .blame import alarm, blame_first_value
 from .chains import NEXT_EQUATIONS, Steps
 from .claims import LEFT, Outcome, Role
 from .equalities import equality
 from .judge import OPAQUE
 from .misfits import misfit, proved_mending
 from .reports import reported
+from .solutions import solution
 
-NEARBY_EQUATIONS = 12  # formulas, within which a value may solve an equation
+OTHER_SCALES = (-1, 2, Fraction(1, 2), -2, Fraction(-1, 2))
 Setting = tuple[Node, Node]  # a name and its value
 
 
@@ -145,28 +147,9 @@ class Setter:
         self._define(relation, setting)
         if any(atom.op == "call" and not context.lookup(atom) for atom in atoms(body)):
             self._unset[relation.right] = head  # a later member may be more explicit
-        return self._solution(relation, setting) or relation.finding(DEFINITION, f"sets {head}")
-
-    def _solution(self, relation: Relation, setting: Setting) -> Finding | None:
-        """Whether a value solves an equation just posed for its name, or is a slip away from it."""
-        record, context, (head, body) = self.record, self.context, setting
-        posed = [
-            constraint
-            for constraint in context.constraints.get(head, ())
-            if constraint.statement.kind == "equal"
-            and context.is_near(constraint.place, NEARBY_EQUATIONS)
-        ]
-        wrong = None
-        for constraint in posed[:2] + posed[2:][-1:] if leaves(body) >= 3 else ():
-            residual = equation(ZERO, difference(*constraint.statement.args))
-            judge = record.judge(record.claim(relation, residual, Role.EQUATION), 0.5)
-            outcome, line = judge.naturally(), constraint.place.line
-            if outcome.is_proved:
-                solved = replace(outcome, reason=f"it solves the equation in line {line}")
-                return replace(reported(record, relation, solved), reading=relation.text)
-            if leaves(body) >= 4 and not wrong and (slip := judge.slip(outcome, head)):
-                wrong = slip, slip.repairs[0], line
-        return wrong and blamed_on(record, relation, *wrong)
+        return solution(self.record, relation, head, body) or relation.finding(
+            DEFINITION, f"sets {head}"
+        )
 
     def _misfit(self, relation: Relation) -> Finding | None:
         """An alarm, if the shapes in a definition do not fit those that were declared."""
@@ -260,7 +243,14 @@ class Setter:
             is_mended = proved_mending(outcome.claim, self.context, self.record.timeout)
             return not is_mended and not self._misfit(relation)
         before, after = outcome.reading.variables if outcome.reading else (set(), set())
-        return not after <= before
+        if earlier.place.section == self.context.place.section:
+            return not after <= before
+        # Another section may well drop a factor, or have its own sign or scale for a cost.
+        scaled = (equation(node("mul", number(scale), old), new) for scale in OTHER_SCALES)
+        claims = (self.record.claim(relation, statement, Role.AGAIN) for statement in scaled)
+        return after != before or any(
+            self.record.judge(c, 0.1).naturally().is_proved for c in claims
+        )
 
     def _slip(self, relation: Relation, outcome: Outcome, earlier: Definition) -> Finding:
         """A slip here, or else in the earlier line."""

@@ -9,7 +9,7 @@ from ..notation.syntax import IDENTITY, Name, Node, atoms, node, shifted
 from .build import Statement, equation
 from .context import Context
 from .definitions import Definition, is_factorisation
-from .kinds import Kind
+from .kinds import USUALLY_SCALAR, Kind
 from .natural import has, projection
 from .readings import Assumption, Reading
 
@@ -60,7 +60,10 @@ def _constraints(reading: Reading, context: Context) -> Group:
     found = [
         Assumption(f"{item.text} (line {item.place.line})", "hypothesis", item.statement)
         for item in sorted(constraints, key=lambda item: (-item.place.formula, item.text))
-        if names.issuperset(context.closure(item.statement.args)[1])
+        if all(
+            a in names or a.name.letter in USUALLY_SCALAR
+            for a in context.closure(item.statement.args)[1]
+        )
     ]
     stated = context.facts(reading.definitions, _STRUCTURES)
     return found[:MOST_TRIED_SINGLY] + [Assumption("", "hypothesis", item) for item in stated]
@@ -119,10 +122,14 @@ def _mentioned(reading: Reading, context: Context, mentions: Container[str]) -> 
     matrices = [atom for atom, term in reading.terms.items() if term.shape and atom.name.is_capital]
     squares = [atom for atom in matrices if reading.terms[atom].is_square][:MOST_TRIED_SINGLY]
     usage = context.everywhere
-    if "symmetric" in mentions:
-        yield [has(atom, "symmetric") for atom in squares if atom not in usage.transposed]
-    if "diagonal" in mentions:
-        yield [has(atom, "diagonal") for atom in squares if atom not in usage.transposed]
+    plain = [
+        atom
+        for atom in squares
+        if atom not in usage.transposed and "not symmetric" not in context.properties[atom]
+    ]
+    for quality in ("symmetric", "diagonal"):
+        if quality in mentions:
+            yield [has(atom, quality) for atom in plain]
     if "idempotent" in mentions:
         yield from ([projection(atom)] for atom in squares if atom not in usage.inverted)
     if "orthogonal" in mentions:

@@ -23,6 +23,7 @@ _SPECIAL_CASE = re.compile(
     r"\b(?:cases?|limit\w*|tends?|goes to|if|when|instead|redefin\w*|replac\w*|neglect\w*|ignor\w*"
     r"|dropp?\w*|omit\w*|approximat\w*|rescal\w*|without|(?<!we )(?<!to )let"
     r"|(?<!the )defin(?:e|ing)|assum\w*|suppos\w*|example|variant|another (?:choice|option)"
+    r"|some (?:books|authors|texts)"
     r"|convention|up to|modif\w*|similarly|likewise|analogous\w*)\b|特殊|假设|如果|趋于|定义"
 )
 _ROUGH = re.compile(

@@ -366,10 +366,14 @@ class _Parser:
         if len(found) != 1 or found[0].op != "name" or (len(variables) > 1) > is_second:
             raise NotUnderstood("a mixed derivative")
         variable = found[0]
-        if not is_second and variables[0] not in (variable, node("transpose", variable)):
+        is_in_square = not is_second and variables[0] == node("power", variable, number(2))
+        is_plain = is_second or variables[0] in (variable, node("transpose", variable))
+        if not is_plain and not is_in_square:
             raise NotUnderstood("a derivative with respect to an expression")
         op = "hessian" if is_second else "derivative"
-        return node(op, self.sub(body), variable) if body else self.differentiated(op, variable)
+        result = node(op, self.sub(body), variable) if body else self.differentiated(op, variable)
+        # By the chain rule, ∂/∂σ² is ∂/∂σ over 2σ.
+        return node("mul", result, HALF, node("reciprocal", variable)) if is_in_square else result
 
     def is_differential(self) -> bool:
         """Whether the d just taken is the sign in dX or d(AB), and not a number or function."""

@@ -110,6 +110,12 @@ def leaves(*roots: Node) -> int:
     return sum(part.is_atom for root in roots for part in walk(root))
 
 
+def renamed(root: Node, old: Node, new: Node) -> Node:
+    if root.is_atom:
+        return new if root == old else root
+    return replace(root, args=tuple(renamed(arg, old, new) for arg in root.args))
+
+
 def shifted(root: Node, steps: int) -> Node:
     """The expression with every time index in a subscript moved on."""
 
