@@ -46,7 +46,7 @@ _IMPORTS = {
     "stacked.": "from symverify.codegen import stacked",
 }
 _RESERVED = {"np", "special", "single", "stacked", "formula", "members", "results"}
-_LARGE = 256  # entries, from which a temporary is worth freeing
+_LARGE = 20_000  # its entries times the steps of the program, from which a temporary is freed
 
 
 def identifiers(names: Iterable[str]) -> list[str]:
@@ -143,7 +143,8 @@ class _Writer:
         lines = [f"{line}  # {step.rows}×{step.cols}" if step.rows else line]
         if step in self.watched:
             lines.append(f"{'stacked' if step.varies else 'single'}.watch({name})")
-        freed = [self.names[arg] for arg in spent if arg.varies or arg.entries >= _LARGE]
+        least = _LARGE / len(self.steps)
+        freed = [self.names[arg] for arg in spent if arg.varies or arg.entries >= least]
         return lines + [f"del {', '.join(freed)}"] * bool(freed)
 
     def _expression(self, step: Step, args: list[str], overwrite: bool) -> str:

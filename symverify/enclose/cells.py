@@ -81,7 +81,7 @@ class Cell:
         check_time()
         programs.count_cell()
         self.programs, self.box = programs, box
-        self.is_tail = (not parent or parent.is_tail) and bool(infinite_axes(box))
+        self.is_tail: bool = (not parent or parent.is_tail) and bool(infinite_axes(box))
         self.depth: int = parent.depth + 1 if parent else 0
         self.extra_bits: int = parent.extra_bits if parent else 0  # what cancellation costs here
         self._children: dict[int, tuple[Cell, Cell]] = {}

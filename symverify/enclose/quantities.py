@@ -37,7 +37,12 @@ def hellinger(p: Any, q: Any, *ranges: Any, digits: int = 50, timeout: float = 1
     overlap = fm.mul(map(_root, task.densities))
 
     def attempt(bits: int) -> Interval:
-        first, second, both = task.integrate(bits, (overlap, (0, 1)))
+        try:
+            first, second, both = task.integrate(bits, (overlap, (0, 1)))
+        except Undefined as flaw:
+            if flaw.index == 2:  # it is defined wherever p and q are, so rounding is to blame
+                flaw.complaint = "cannot be bounded"
+            raise
         return Interval.of(1 - both / (first * second).sqrt()).meet(_UNIT) ** fm.HALF
 
     return task.enclose_distance(attempt, _UNIT)

@@ -105,7 +105,7 @@ def compare(cases, peers):
         print_row(
             case.name,
             f"{1e3 * own:.3g}",
-            *(f"{own / other:.2f}" for other in others),
+            *(f"{own / other:#.3g}" for other in others),
             *(f"{peak_megabytes(function, inputs):.4g}" for function in (ours, theirs[-1])),
             f"{1e3 * max(planning - own, 0):.0f}",
             f"{difference(ours(*inputs), case.expert(*inputs)):.0e}",
