@@ -6,7 +6,16 @@ from inspect import signature
 from itertools import chain
 
 from ..terms import graph as g
-from ..terms.facts import FALSE, Fact, Problem, conditions, fact, sizes_in
+from ..terms.facts import (
+    FALSE,
+    Fact,
+    Problem,
+    conditions,
+    consequences,
+    fact,
+    requirements,
+    sizes_in,
+)
 from ..terms.graph import Term
 from ..terms.sizes import ONE, Size
 from .algebra import Algebra
@@ -196,6 +205,8 @@ def _induction(problem: Problem, k: Term) -> list[Problem]:
     fixed = [term for term in terms if term.shape and not term.args]
     fixed += [arg for item in problem.hypotheses for arg in item.args]
     fixed += [arg for item in conditions(*problem.terms) for arg in item.args]
+    # A⁽ᵏ⁻²⁾ can have a value at k + 1 and none at k, where the claim then says nothing.
+    fixed += [term for term in terms if requirements(term) != consequences(term)]
     if mentions(fixed) or any(term.op in g.BINDERS for term in terms):
         raise Rejected("the size occurs in a shape, a hypothesis or a condition")
 
