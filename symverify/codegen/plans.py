@@ -141,9 +141,12 @@ class Plan:
     @cached_property
     def _rivals(self) -> list[Rival]:
         """This plan, then the chosen and the written form with each sum factored as it stands."""
-        rivals = {self.source: Rival(self.program, 1)}
-        for form, structure in (self._form, (self.formula.results, self.formula.structure)):
-            steps = self._planner(structure, may_whiten=False).plan(form)
-            source = write(steps, self._parameters)
-            rivals.setdefault(source, Rival(load(source), max(1, cost(steps) / cost(self._steps))))
+        forms = self._form, (self.formula.results, self.formula.structure)
+        plain = [self._planner(structure, may_whiten=False).plan(form) for form, structure in forms]
+        rivals: dict[str, Rival] = {}
+        for steps in (self._steps, *plain):
+            if (source := write(steps, self._parameters)) not in rivals:
+                jittered = load(write(steps, self._parameters, is_jittered=True))
+                price = max(1, cost(steps) / cost(self._steps))
+                rivals[source] = Rival(load(source), jittered, price)
         return list(rivals.values())

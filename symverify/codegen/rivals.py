@@ -23,21 +23,22 @@ def risky_factors(results: Sequence[Step], harmless: Collection[int]) -> set[Ste
 
 class Rival(NamedTuple):
     program: Program
+    jittered: Program  # the same, with an error in each matrix that it factors
     price: float  # how many times dearer than the first rival, and at least 1
 
 
 def steadiest(rivals: Sequence[Rival], values: Sequence[Array]) -> Sequence[Array]:
-    """Of equal programs, the results that rounding the inputs moves least.
+    """Of equal programs, the results that rounding errors move least.
 
     The dearer a program is, the more digits must be at stake for it to be run.
     """
     nudged = [nudge(value, 2 * EPSILON, np.random.default_rng(0)) for value in values]
     best: list[_Measured] = []
-    for program, price in rivals:
+    for program, jittered, price in rivals:
         if best and all(np.all(x.drift < _GOOD_ENOUGH * price**2) for x in best):
             continue
         try:
-            found = list(map(_measured, program(*values), program(*nudged)))
+            found = list(map(_measured, program(*values), jittered(*nudged)))
         except LinAlgError:
             continue
         best = list(map(_better, best, found)) or found

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 from scipy.linalg import lstsq
-from scipy.linalg.blas import daxpy, dtrmm, dtrmv, dtrsm, dtrsv
+from scipy.linalg.blas import daxpy, dnrm2, dtrmm, dtrmv, dtrsm, dtrsv
 from scipy.linalg.lapack import dgetrf, dgetri, dgetrs, dpotrf, dpotri, dpotrs, dtrtri
 
 Array = Any
@@ -28,10 +28,8 @@ class IllConditioned(Exception):
 
 
 def watch(factor: Array) -> None:
-    """Pivots of unlike size are a quick sign of cancellation, but may come of mere scaling."""
-    pivots = factor.diagonal().tolist()
-    pivots.sort()
-    if pivots[-1] > WIDEST_SPREAD * pivots[0]:
+    """No row is longer than the whole factor, so most factors are cleared at a glance."""
+    if dnrm2(factor.ravel("K")) > WIDEST_SPREAD * min(factor.diagonal().tolist()):
         watch_rows(factor)
 
 
@@ -39,6 +37,13 @@ def watch_rows(factor: Array) -> None:
     pivots = np.einsum("ii...->i...", factor)
     if (row_products(factor, factor)[:, 0] > (WIDEST_SPREAD * pivots) ** 2).any():
         raise IllConditioned
+
+
+def jittered(a: Array) -> Array:
+    """Rounding can swallow a nudge to the inputs, but not one to the diagonal that is factored."""
+    a = a.copy("K")
+    np.einsum("ii...->i...", a)[...] *= 1 + 8 * EPSILON
+    return a
 
 
 def cholesky(a: Array, overwrite: bool = False) -> Array:

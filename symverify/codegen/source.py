@@ -66,12 +66,16 @@ def identifiers(names: Iterable[str]) -> list[str]:
 
 class _Writer:
     def __init__(
-        self, results: Sequence[Step], parameters: Sequence[str], watched: Container[Step]
+        self,
+        results: Sequence[Step],
+        parameters: Sequence[str],
+        watched: Container[Step],
+        is_jittered: bool,
     ):
         self.steps = [
             step for step in scheduled(results) if step.op not in ("constant", "transpose")
         ]
-        self.watched = watched
+        self.watched, self.is_jittered = watched, is_jittered
         self.names = {step: parameters[step.data] for step in self.steps if step.op == "argument"}
         self.varying_places = [step.data for step in self.names if step.varies]
         self._taken, self._count = set(parameters), 0
@@ -157,6 +161,8 @@ class _Writer:
         if template:
             text = template.format(*args, data=step.data, shape=(step.rows, step.cols))
             return text.replace(".T.T.", ".")
+        if self.is_jittered and step.op in ("cholesky", "lu"):
+            args = [f"single.jittered({args[0]})"]
         args = [str(step.data), *args] if step.op == "block" else args
         args += [f"{_OPTIONS[step.op]}={step.data}"] if step.op in _OPTIONS and step.data else []
         args += ["overwrite=True"] * overwrite
@@ -165,12 +171,18 @@ class _Writer:
         return f"{module}.{step.op}({', '.join(args)})"
 
 
-def write(results: Sequence[Step], parameters: Sequence[str], watched: Container[Step] = ()) -> str:
+def write(
+    results: Sequence[Step],
+    parameters: Sequence[str],
+    watched: Container[Step] = (),
+    is_jittered: bool = False,
+) -> str:
     """A module with one function, `formula`, which returns a tuple of arrays that it owns.
 
-    It raises IllConditioned if one of the `watched` Cholesky factors is so.
+    It raises IllConditioned if one of the `watched` Cholesky factors is so. With `is_jittered`,
+    each matrix that is factored first gets an error as large as rounding could give it.
     """
-    writer = _Writer(results, parameters, watched)
+    writer = _Writer(results, parameters, watched, is_jittered)
     body = writer.lines(varies=False)
     varying = [step for step in results if step.varies]
     if varying:

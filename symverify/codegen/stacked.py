@@ -122,8 +122,8 @@ def gram(a: Array) -> Array:
 
 
 def watch(factor: Array) -> None:
-    pivots = factor.diagonal()
-    if pivots.max() > single.WIDEST_SPREAD * pivots.min():
+    longest = max(factor.max(), -factor.min()) * len(factor) ** 0.5
+    if longest > single.WIDEST_SPREAD * factor.diagonal().min():
         single.watch_rows(factor)
 
 

@@ -107,10 +107,11 @@ def test_a_prior_that_is_singular_to_working_precision_needs_no_factor():
     assert difference(f(*inputs), reference(MEAN_ARGUMENTS, POSTERIORS["data"], inputs)) < 1e-12
 
 
+@pytest.mark.parametrize(("seed", "noise"), [(0, 1e-13), (1, 1e-15), (7, 1e-9), (87, 1e-12)])
 @pytest.mark.parametrize("copies", [(), (15,)])
-def test_one_exact_measurement_among_many_keeps_the_written_form(copies):
-    forward, prior, _, *rest = mean_inputs(6, 3, np.random.default_rng(0), condition=10)
-    inputs = forward, prior, np.diag([1e-13, 1, 1, 1, 1, 1]), *rest
+def test_one_exact_measurement_among_many_keeps_the_written_form(copies, seed, noise):
+    forward, prior, _, *rest = mean_inputs(6, 3, np.random.default_rng(seed), condition=10)
+    inputs = forward, prior, np.diag([noise, 1, 1, 1, 1, 1]), *rest
     f = sv.lambdify(MEAN_ARGUMENTS, POSTERIORS["data"], GAUSSIAN)
     values = f(*(np.broadcast_to(x, (*copies, *x.shape)) for x in inputs))
     assert difference(values, reference(MEAN_ARGUMENTS, POSTERIORS["data"], inputs)) < 1e-12
@@ -191,8 +192,8 @@ def test_a_dear_written_form_is_not_run_for_a_few_digits(price, calls):
     def program(x):
         return [x - (1 - 1e-6)]
 
-    dear = Rival(lambda x: seen.append(x) or program(x), price)
-    steadiest([Rival(program, 1), dear], [np.ones((3, 1))])
+    dear = Rival(*[lambda x: seen.append(x) or program(x)] * 2, price)
+    steadiest([Rival(program, program, 1), dear], [np.ones((3, 1))])
     assert len(seen) == calls
 
 
