@@ -278,8 +278,7 @@ THEOREMS: dict[str, Callable[..., bool]] = {
     for rule in (
         algebra, compute, rewrite, inverse, cancel, null, penrose, root, intertwine, squares,
         increasing, tangent, cauchy_schwarz, det_order, det_product, sylvester, nonsingular,
-        exchange,
-        trace_bound, commuting, coercive, idempotent, cyclic, low_rank, narrow, deficient,
+        exchange, trace_bound, commuting, coercive, idempotent, cyclic, low_rank, narrow, deficient,
         indefinite, singular,
     )
 }  # fmt: skip

@@ -15,7 +15,8 @@ from symverify.refute.search import Search
 from symverify.terms import graph as g
 from symverify.terms.facts import FALSE, Fact, fact
 
-SAVED = store.loads(Path(__file__).with_name("proofs-version-1.json").read_text("utf-8"))
+FILES = sorted(Path(__file__).parent.glob("proofs-*.json"))
+SAVED = [proof for file in FILES for proof in store.loads(file.read_text("utf-8"))]
 n = sp.Symbol("n", integer=True, positive=True)
 A, B = sp.MatrixSymbol("A", n, n), sp.MatrixSymbol("B", n, n)
 
@@ -86,8 +87,14 @@ def test_the_saved_proofs_use_every_theorem():
     assert {rule for proof in SAVED for rule in rules_in(proof.steps)} >= THEOREMS.keys()
 
 
+def test_every_theorem_is_justified_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs/trust.md").read_text("utf-8")
+    assert [name for name in THEOREMS if f"| `{name}` |" not in page] == []
+
+
 @pytest.mark.parametrize("proof", SAVED, ids=lambda proof: proof.steps[-1].rule)
 def test_no_false_variant_of_a_saved_proof_is_accepted(proof):
+    check(proof)
     goal, hypotheses = proof.problem
     variants = [
         proof._replace(problem=proof.problem._replace(hypotheses=fewer))
