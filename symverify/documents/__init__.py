@@ -5,6 +5,7 @@ A document passes through `formats`, `notation`, `meaning` and `judging`, and `c
 
 from .findings import DEFINITION, SKIPPED, Finding, UnreadableDocument
 
-SUFFIXES = (".tex", ".md", ".markdown", ".rst", ".ipynb")
+TEX_SUFFIXES = (".tex", ".rnw")
+SUFFIXES = (*TEX_SUFFIXES, ".md", ".markdown", ".rmd", ".qmd", ".rst", ".ipynb")
 
 __all__ = ["DEFINITION", "SKIPPED", "SUFFIXES", "Finding", "UnreadableDocument"]

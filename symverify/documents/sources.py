@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from . import SUFFIXES
+from . import SUFFIXES, TEX_SUFFIXES
 from .findings import UnreadableDocument
 from .formats.document import Document, Source, read_text
 from .formats.markdown import read_markdown
@@ -21,7 +21,7 @@ def read_document(path: Path, root: Path) -> Document:
     if suffix not in SUFFIXES:
         raise UnreadableDocument(f"{path}: a document must end in one of {', '.join(SUFFIXES)}")
     try:
-        if suffix == ".tex":
+        if suffix in TEX_SUFFIXES:
             TexReader(document, path, root).read(path)
         elif suffix == ".ipynb":
             read_notebook(document, Source(path, read_text(path, MOST_NOTEBOOK_BYTES)))
@@ -60,7 +60,7 @@ def main_documents(files: Iterable[Path], folder: Path) -> list[Path]:
 
 
 def _inputs(path: Path, folder: Path) -> set[Path]:
-    if path.suffix.lower() == ".tex":
+    if path.suffix.lower() in TEX_SUFFIXES:
         with suppress(UnreadableDocument, OSError):  # reported when the file is checked
             names = filter(None, _INPUT.findall(read_text(path)))
             return {input_path(name, [path.parent, folder]) for name in names}

@@ -44,6 +44,7 @@ class Probe:
             values[char] = value + i % 2 * abs(value).max() * random.normal(size=value.shape)
             values[self._algebra.mirror(char)] = values[char].T
 
+    @np.errstate(all="ignore")
     def may_be_semidefinite(self, poly: Poly, n: Size) -> bool:
         for evaluator, values in self._points:
             try:

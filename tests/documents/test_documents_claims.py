@@ -285,3 +285,19 @@ def test_a_comment_frees_a_letter(verdicts):
     slip = UPDATE.replace("+", "-")
     assert verdicts(f"{UPDATE}\n\n{slip}")[-1] == "refuted"
     assert verdicts(f"{UPDATE}\n\n<!-- symverify: forget $C$ -->\n\n{slip}")[-1] == "definition"
+
+
+def test_a_matrix_may_lose_its_argument(verdicts):
+    root = r"$$L(\theta) L(\theta)^T = I + A A^T$$ $$A^T (I + A A^T)^{-1} = A^T (L L^T)^{-1}$$"
+    assert verdicts(root)[-1] == "proved"
+    product = r"$$A(\theta) = Z T(\theta)$$ $$A (I + A^T A) = (I SIGN A A^T) A$$"
+    assert [verdicts(product.replace("SIGN", sign))[-1] for sign in "+-"] == ["proved", "refuted"]
+
+
+def test_a_matrix_with_labels_defines_nothing(check):
+    (finding,) = check(r"$$Z = \begin{blockarray}{cc} a & b \end{blockarray}$$")
+    assert "a table with labels" in finding.reason
+
+
+def test_the_text_goes_on_after_a_chunk_of_code(verdicts):
+    assert verdicts("<<>>=\nfit$coef\n@\nSo $(AB)^T = B^T A^T$.", "a.Rnw") == ["proved"]

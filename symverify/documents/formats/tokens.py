@@ -20,10 +20,12 @@ class Token(NamedTuple):
 
 
 _TOKEN = re.compile(
-    r"""(?P<code>\\begin\{(?P<env>[vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture)\}
+    r"""(?P<code>\\begin\{(?P<env>[vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture
+                |Schunk|Sinput|Soutput|CodeChunk|knitrout)\}
             .*?(?:\\end\{(?P=env)\}|\Z)
         | \\(?:verb\*?|lstinline)(?P<mark>[^a-zA-Z\s{\[])[^\n]{0,500}?(?P=mark)
-        | \\(?:url|href|lstinline)\{[^}\n]{0,500}\}
+        | (?<![^\n])<<[^\n]{0,500}>>=.*?(?:\n@|\Z)
+        | \\(?:url|href|lstinline|Sexpr)\{[^}\n]{0,500}\}
         | \\iffalse\b.*?(?:\\fi\b|\\else\b|\Z))
     | (?P<space>\s+) | \\[a-zA-Z]+ | \\. | %[^\n]* | [a-zA-Z]+ | \$\$ | \#\d | .""",
     re.VERBOSE | re.DOTALL,

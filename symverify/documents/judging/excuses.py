@@ -22,7 +22,7 @@ def excuse(claim: Claim, reading: Reading, context: Context) -> str:
         return "not an identity, and the text does not seem to claim it"
     if claim.is_loose or any(part.op == "doubtful" for part in reading.parts()):
         return "not an identity as read, but the layout leaves the reading in doubt"
-    if _is_posed(claim, reading) or _gives_a_value(claim, reading):
+    if _is_posed(claim, reading) or _gives_a_value(claim, reading) or _names_blocks(reading):
         return CONDITION
     if any(_is_perturbed(part) for side in reading.goal.args for part in walk(side)):
         return "not an identity, but it may hold to first order"
@@ -85,6 +85,14 @@ def _gives_a_value(claim: Claim, reading: Reading) -> bool:
     is_condition = _has_binder(reading) or claim.cues.is_assumed or constants[0].op == "zero"
     return (
         is_condition or not is_worked or (claim.role is Role.AGAIN and constants[0].op == "number")
+    )
+
+
+def _names_blocks(reading: Reading) -> bool:
+    """Whether one side is a block matrix of names that the other side does not have."""
+    sides, variables = reading.goal.args, reading.variables
+    return variables[LEFT].isdisjoint(variables[RIGHT]) and any(
+        side.op == "block" and set(side.args) <= set(reading.free) for side in sides
     )
 
 

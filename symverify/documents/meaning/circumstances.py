@@ -55,7 +55,12 @@ def _defined(definition: Definition, remark: str = "") -> Assumption:
 
 def _constraints(reading: Reading, context: Context) -> Group:
     """Equations that were assumed, and what was said of names that have a definition."""
-    names = set(reading.names)
+    calls = {
+        atom: call
+        for atom in reading.free
+        if atom.op == "name" and (call := context.constrained_calls.get(atom.name))
+    }
+    names = {*reading.names, *calls.values()}
     constraints = {item for atom in names for item in context.constraints.get(atom, ())}
     found = [
         Assumption(f"{item.text} (line {item.place.line})", "hypothesis", item.statement)
@@ -65,8 +70,10 @@ def _constraints(reading: Reading, context: Context) -> Group:
             for a in context.closure(item.statement.args)[1]
         )
     ]
+    found = found[:MOST_TRIED_SINGLY]
+    found += [_alias(atom, call, context) for atom, call in calls.items() if found]
     stated = context.facts(reading.definitions, _STRUCTURES)
-    return found[:MOST_TRIED_SINGLY] + [Assumption("", "hypothesis", item) for item in stated]
+    return found + [Assumption("", "hypothesis", item) for item in stated]
 
 
 def _factorised(reading: Reading, context: Context) -> Group:
@@ -156,6 +163,11 @@ def is_lookalike(a: Name, b: Name) -> bool:
     return a != b and b in variants
 
 
+def _alias(atom: Node, other: Node, context: Context) -> Assumption:
+    alias = Definition(atom, other, context.place, "")
+    return Assumption(f"{atom} is {other}", "definition", atom, alias)
+
+
 def _aliases(reading: Reading, context: Context) -> Group:
     near = [atom for atom in reading.names if atom.op == "name"]
     found: dict[Node, Assumption] = {}
@@ -163,14 +175,12 @@ def _aliases(reading: Reading, context: Context) -> Group:
         for other in (*near, *context.by_letter[atom.name.letter]):
             is_alike = is_lookalike(atom.name, other.name) and other not in found
             if is_alike and not context.depends(other, atom):
-                alias = Definition(atom, other, context.place, "")
-                found[atom] = Assumption(f"{atom} is {other}", "definition", atom, alias)
+                found[atom] = _alias(atom, other, context)
                 break
     for atom in reading.free:
         bare = node("name", data=atom.name)
         if atom.op == "call" and len(atom.args) == 1 and bare in near and bare not in found:
-            alias = Definition(bare, atom, context.place, "")
-            found[bare] = Assumption(f"{bare} is {atom}", "definition", bare, alias)
+            found[bare] = _alias(bare, atom, context)
     return list(found.values())
 
 

@@ -41,6 +41,7 @@ class Context:
         self.kinds: dict[Node, Kind] = {}
         self.properties: dict[Node, set[str]] = defaultdict(set)
         self.constraints: dict[Node, deque[Constraint]] = defaultdict(lambda: deque(maxlen=6))
+        self.constrained_calls: dict[Name, Node] = {}  # the latest L(θ) in a constraint, for L
         self.seen: set[Node] = set()
         self.obscure: set[Node] = set()  # something was said of them that is not put to use
         self.changed: dict[Node, int] = {}  # the last formula with a limit or special case of each
@@ -194,6 +195,8 @@ class Context:
     def constrain(self, statement: Statement, text: str) -> None:
         for atom in atoms(*statement.args):
             self.constraints[atom].append(Constraint(statement, self.place, text))
+            if is_function(atom) and atom.name.is_capital:
+                self.constrained_calls[atom.name] = atom
 
     def unconstrain(self, statement: Statement) -> None:
         for atom in atoms(*statement.args):

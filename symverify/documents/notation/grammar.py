@@ -93,6 +93,8 @@ class _Parser:
 
     def refusal(self, token: Token) -> NotUnderstood:
         text = token.text.strip()
+        if text in ACCENTS:
+            return NotUnderstood(f"{text} over {spelled(token.kids)[:40]}")
         if token.font == WORD or " " in text:
             return NotUnderstood(text if text.startswith("a ") else f"the words “{text[:40]}”")
         return NotUnderstood(_NAMED.get(text, f"the notation {text}"))
@@ -245,6 +247,8 @@ class _Parser:
 
     def number(self, first: Token) -> Node:
         digits = first.text
+        if digits == self.peek() == ".":
+            raise NotUnderstood("dots")
         while self.peek().isdigit() or (self.peek() == "." and self.peek(1).isdigit()):
             digits += self.take().text
         if not re.fullmatch(r"[0-9]*\.?[0-9]+", digits) or len(digits) > MOST_DIGITS:
@@ -491,12 +495,12 @@ class _Parser:
         if _INDEX.fullmatch(spelled(tokens)) or name.font == "\\mathrm":
             return True
         count = len(arguments(tokens))
-        if opener == "[":
+        is_ornate = name.font in ("\\mathcal", "\\mathbb")
+        if opener == "[" or (count == 1 and not is_ornate and _is_factor_of(name, tokens)):
             return False
         if count > 1 or not tokens or (_is_one_name(tokens, self.dialect) and not is_guarded):
             self.dialect.functions.add((name, count))
         is_usual = name.letter in _FUNCTION_LETTERS and not name.is_bold
-        is_ornate = name.font in ("\\mathcal", "\\mathbb")
         return is_usual or is_ornate or (name, count) in self.dialect.functions
 
     def call(self, name: Name, tokens: Tokens) -> Node:
@@ -507,6 +511,13 @@ class _Parser:
             except NotUnderstood:
                 args.append(node("unread"))
         return node("call", *args, data=(name, spelled(tokens, has_fonts=True)))
+
+
+def _is_factor_of(name: Name, tokens: Tokens) -> bool:
+    """A matrix A(θ) is often written A, and A(I + AᵀA) is then a product."""
+    letters = [a.text for a, b in pairwise([*tokens, Token("")]) if b.text not in ("(", "_")]
+    is_sum = len(split(tokens, ("+", "-"))) > 1
+    return name.is_capital and is_sum and name.letter in letters and "I" in (t.text for t in tokens)
 
 
 def _is_one_name(tokens: Tokens, dialect: Dialect) -> bool:

@@ -35,7 +35,8 @@ _SPELLINGS = {
     "\\{": r"\lbrace", "\\}": r"\rbrace", "\\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
     "\\hat": r"\widehat", "\\tilde": r"\widetilde", "\\bar": r"\overline \widebar",
     "\\vec": r"\overrightarrow", "\\log": r"\ln", "\\tr": r"\Tr \trace", "\\\\": r"\cr \newline",
-    "\\quad": r"\qquad \hfill", "\\;": r"~ \: \enspace \thickspace", "\\dots": r"\ldots \cdots …",
+    "\\quad": r"\qquad \hfill", "\\;": r"~ \: \enspace \thickspace",
+    "\\dots": r"\ldots \cdots \hdots \dotsc \dotsb …",
     "\\mathbf": r"\bm \boldsymbol \pmb \bold \mathbfit \symbf \vb", "\\mathcal": r"\mathscr",
     "\\mathbb": r"\mathds \mathbbm \Bbb", "\\epsilon": "ϵ", "\\phi": "ϕ", "\\lambda": "λ",
     "\\Lambda": "Λ",
@@ -48,6 +49,8 @@ ALIASES |= {"\\": "\\;"} | {
 }
 SHORTHANDS = {
     "\\R": r"\mathbb{R}", "ℝ": r"\mathbb{R}", "\\Reals": r"\mathbb{R}", "\\E": r"\mathbb{E}",
+    "\\Cov": r"\mathrm{Cov}", "\\COV": r"\mathrm{Cov}", "\\cov": r"\mathrm{Cov}",
+    "\\Var": r"\mathrm{Var}", "\\VAR": r"\mathrm{Var}", "\\var": r"\mathrm{Var}",
     "ᵀ": "^T", "²": "^2", "⁻": "^{-}", "¹": "^1", "½": r"\frac12",
 } | {chr(0x2080 + digit): f"_{digit}" for digit in range(10)}  # fmt: skip
 SILENT = _commands(

@@ -320,6 +320,8 @@ class _Tidier:
                 raise NotUnderstood("the norm of a matrix")
             left, right = (token._replace(text=text) for text in _BRACKETS.get(name[0], "()"))
             self.out += [left._replace(kids=()), matrix, right._replace(kids=())]
+        elif name in ("blockarray", "tabular"):
+            self.out.append(Token("a table with labels", token.start, token.end))
         elif name.endswith("cases"):
             self.out.append(Token("a definition by cases", token.start, token.end))
         else:
