@@ -141,3 +141,8 @@ def test_what_is_not_understood_is_skipped(check, formula, reason):
     (finding,) = check(f"$${formula}$$")
     assert finding.verdict == "skipped"
     assert reason in finding.reason
+
+
+def test_a_font_takes_a_whole_macro(verdicts):
+    text = r"\newcommand{\Lt}{\ensuremath{\bm L_t}} $$(\bm\Lt \bm A)^T = \bm A^T \Lt^T$$"
+    assert verdicts(text, "note.tex") == ["proved"]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..notation.syntax import HALF, MINUS_ONE, Node, atoms, node, operations
 
-_DENSITIES = frozenset([*"pqP", "\\rho", "\\pi", "Pr"])
+_STATISTICS = frozenset([*"pqP", "\\rho", "\\pi", "Pr", "Cov", "Var"])
 _NOISE = frozenset([*"vwen", "\\eta", "\\epsilon", "\\varepsilon", "\\xi", "\\nu"])
 
 
@@ -82,7 +82,7 @@ def is_function(head: Node) -> bool:
     """Whether the arguments are parameters. Those of p(x) or P(k) only tell names apart."""
     return (
         head.op == "call"
-        and head.name.letter not in _DENSITIES
+        and head.name.letter not in _STATISTICS
         and "|" not in head.data[1]
         and all(arg.op == "name" and arg.name.letter not in "ijknt" for arg in head.args)
         and len(set(head.args)) == len(head.args)

@@ -112,7 +112,7 @@ class _Tidier:
             token = Token(text[0], token.start, token.start + 1)
         kids = [token]
         command = ALIASES.get(text, text)
-        if any(command in group for group in (FONTS, UPRIGHT, TEXT, ACCENTS)):
+        if any(command in group for group in (FONTS, UPRIGHT, TEXT, ACCENTS, TRANSPARENT)):
             kids.append(self.argument(levels - 1))
         elif command == "\\frac":
             kids += [self.argument(levels - 1), self.argument(levels - 1)]
@@ -125,6 +125,7 @@ class _Tidier:
     def splice(self, tokens: list[Token], start: int, end: int) -> None:
         """Add what a command enclosed, stretched over the command so that it can be quoted."""
         if tokens:
+            tokens = [t if t.end else t._replace(start=start, end=end) for t in tokens]
             tokens[0] = tokens[0]._replace(start=min(start, tokens[0].start))
             tokens[-1] = tokens[-1]._replace(end=max(end, tokens[-1].end))
         self.out += tokens
