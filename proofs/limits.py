@@ -57,9 +57,8 @@ definite_as_printed = sv.Claim(
 )
 
 alpha = sv.let("alpha", 1 / sp.Trace(inv(G.T * Sigma_eta * G)))
-coercive = sv.cited(
+coercive = sv.Claim(
     sv.leq(alpha * sv.scalar(theta.T * theta), sv.scalar(theta.T * G.T * Sigma_eta * G * theta)),
-    by="the spectral theorem",
     assume=tall,
     title="The quadratic form of that matrix grows in every direction",
 )
@@ -176,11 +175,14 @@ in_coordinates = [
     derived(sv.limit(C_gamma.subs(G, factored), gamma, 0), C_plus, split, "The formula for C⁺"),
 ]
 
-singular = sv.Claim(
-    sv.equal(C_plus * Q_1, sp.ZeroMatrix(n, m)),
-    assume=split,
-    title="C⁺ is singular: it annihilates the columns of Q₁",
-)
+singular = [
+    sv.Claim(
+        sv.equal(C_plus * Q_1, sp.ZeroMatrix(n, m)),
+        assume=split,
+        title="C⁺ annihilates the columns of Q₁",
+    ),
+    sv.Claim(sv.equal(sp.Determinant(C_plus), 0), assume=split, title="C⁺ is singular"),
+]
 
 prior_stays = sv.Claim(
     sv.equal(Q_2.T * inv(Sigma_0) * m_plus, Q_2.T * inv(Sigma_0) * r_0),

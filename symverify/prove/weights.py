@@ -93,4 +93,6 @@ def _trace_bounds(attempt: Attempt, goal: Fact) -> Iterator[Step]:
                 pairs: list[tuple[Term, Term]] = [(weight, x)]
                 if weight.op == "inv":
                     pairs.append((weight.args[0], g.mul(weight, x, weight)))
+                if x.op == "inv" and not cut:  # I ⪯ tr(P⁻¹)·P bounds P from below
+                    pairs.append((x.args[0], x.T * x))
                 yield from (Step("trace_bound", below_trace(*pair), pair) for pair in pairs)
