@@ -114,6 +114,13 @@ def compare(cases, peers):
     print_row("geometric mean of the large cases", "", *means, *[""] * 4)
 
 
+def error_of(function, inputs, exact):
+    try:
+        return difference(function(*inputs), exact)
+    except np.linalg.LinAlgError:
+        return math.inf
+
+
 def vanishing_noise():
     args, shapes = gaussian.MEAN_ARGUMENTS, [(30, 10), (10, 30), (15, 15)]
     forms = {
@@ -131,7 +138,7 @@ def vanishing_noise():
                 rng = np.random.default_rng(digits)
                 inputs = gaussian.mean_inputs(*shape, rng, gamma=10.0**-digits, condition=10)
                 (exact,) = gaussian.reference(args, [e], inputs)
-                errors.append([difference(function(*inputs), exact) for function in functions])
+                errors.append([error_of(function, inputs, exact) for function in functions])
             cells += [f"{worst:.0e}" for worst in np.max(errors, axis=0)]
         print_row(name, *cells)
 

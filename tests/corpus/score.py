@@ -162,6 +162,7 @@ def score(claims: list[Claim], verbose: bool = False) -> dict[str, float]:
         "wrong": tally["all"]["WRONG"],
         "crashes": tally["all"]["crash"],
         "median_ms": 1000 * statistics.median(times or [0]),
+        "slowest_s": max(times, default=0),
         "total_s": sum(times),
     }
 
