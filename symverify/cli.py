@@ -51,7 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     for each in (check, report):
         each.add_argument(
             "paths", nargs="+", type=Path, metavar="PATH",
-            help="a script (.py, which is run), a document (.tex .md .rst .ipynb) or a folder",
+            help="a script (.py, which is run), a document (.tex .md .rst .ipynb .Rnw .Rmd .qmd) "
+            "or a folder",
         )  # fmt: skip
         each.add_argument(
             "--strict", action="store_true", help="also fail on a document's undecided formulas"

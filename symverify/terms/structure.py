@@ -50,8 +50,9 @@ class Structure:
                 low, high = map(self.flags, args)
                 if low & SEMIDEFINITE:
                     self._give(args[1], _FLAGS[kind] | low & SPD)
-                for side in args * bool((low | high) & SYMMETRIC):  # since their difference is
-                    self._give(side, SYMMETRIC)
+                if (low | high) & SYMMETRIC:  # then both are, since their difference is
+                    for side in args:
+                        self._give(side, SYMMETRIC)
 
     def learn(self, fact: Fact) -> None:
         if fact.kind in _FLAGS or fact.kind == "orthogonal":

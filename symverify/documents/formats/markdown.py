@@ -20,11 +20,8 @@ _INLINE = re.compile(r"((?:[^$\\\n`]|\\.|\n(?![ \t]*\n)){1,2000})\$(?!\d)", re.D
 _FRONT_MATTER = re.compile(r"---\n\w+:.*?\n---\n", re.DOTALL)
 _LIST_ITEM = re.compile(r"\s|[-*+]\s|\d+[.)]\s|!!!|\?\?\?|:::|<")
 # MyST directives that hold code. The others, such as notes and theorems, hold Markdown.
-_CODE = re.compile(
-    r"\{(code|literal|raw|eval|source|mermaid|graphviz|doctest|test|jupyter|=|\."
-    r"|(r|python|julia|bash|sh|sql|stan|ojs|Rcpp)\b)"
-)
-_MYST = re.compile(r"\{(?!(?:r|python|julia|bash|sh|sql|ojs)\b)[a-z][\w:-]+\}")
+_CODE = re.compile(r"\{(code|literal|raw|eval|source|mermaid|graphviz|doctest|test|jupyter|=|\.)")
+_MYST = re.compile(r"\{(?!(?:r|python|julia|bash|sh|sql|stan|ojs)\b)[a-z][\w:-]+\}")
 # Option lines, and Markdown's own escapes.
 _NOT_MATH = re.compile(r"^[ \t]*:[\w-]+:.*$|\\(?=[_*])(?<!\\\\)", re.MULTILINE)
 _QUOTE_MARKS = re.compile(r"(?<=\n)[ ]*(?:>[ ]?)+")
